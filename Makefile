@@ -1,0 +1,68 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.ready
+LLAMA := .tools/llama/bin/llama-server
+GGUF := .tools/SmolLM2-135M-Instruct.gguf
+VLLM := $(shell sed -n 's/^vllm = //p' settings.ini)
+export PATH := $(CURDIR)/$(BIN):$(PATH)
+
+.PHONY: run test setup lab export lint test-tools llama-server bench
+
+run: $(READY)  ## Run the five task notebooks on the sample, and print their scores
+	@$(BIN)/python scripts/run_tasks.py
+
+test: lint  ## Check and test everything
+	$(BIN)/pytest
+
+setup: $(READY)
+
+$(READY): settings.ini constraints.txt pyproject.toml setup.py
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("archehr needs Python 3.11 or later: set PYTHON=")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[notebooks,dev]'
+	@# Outputs can hold patient text, so git strips them from every notebook that is added.
+	@test ! -e .git || git config filter.strip-outputs.clean '$(BIN)/python -m nbstripout --keep-id'
+	@touch $@
+
+lab: $(READY)  ## Open the notebooks in JupyterLab
+	$(BIN)/jupyter lab nbs/index.ipynb --ServerApp.root_dir=.
+
+export: $(READY)  ## After editing notebooks: format them, clear their outputs, and export the package
+	$(BIN)/ruff check --quiet --select I --fix .
+	$(BIN)/ruff format --quiet .
+	$(BIN)/nbdev-clean --clear-all
+	$(BIN)/nbdev-export
+
+lint: $(READY)
+	$(BIN)/ruff format --check .
+	$(BIN)/ruff check .
+	$(BIN)/ruff check --isolated --select F archehr
+	$(BIN)/mypy archehr scripts
+
+test-tools: $(LLAMA) $(GGUF) .tools/vllm .venv/.extras  ## Install what the otherwise skipped tests need
+
+llama-server: $(LLAMA) $(GGUF)  ## Install llama.cpp, and serve a small model at http://127.0.0.1:8080
+	$(LLAMA) --model $(GGUF) --alias smollm2 --host 127.0.0.1 --port 8080 --ctx-size 16384 --parallel 2
+
+bench: $(LLAMA) .tools/SmolLM2-360M-Instruct.gguf  ## Time archehr beside what one would use instead
+	$(BIN)/python -m benchmarks $(ONLY)
+
+$(LLAMA):
+	@command -v micromamba >/dev/null || { echo "llama.cpp is installed with micromamba: see mamba.readthedocs.io"; exit 1; }
+	micromamba create --yes --quiet --prefix $(CURDIR)/.tools/llama --channel conda-forge 'llama.cpp=*=cpu*'
+
+.tools/%.gguf: | $(READY)
+	mkdir -p .tools
+	$(BIN)/python scripts/smollm_to_gguf.py HuggingFaceTB/$* $@
+
+# Only vLLM's source, to check our calls against. Installing it needs CUDA.
+.tools/vllm: | $(READY)
+	$(BIN)/pip download --quiet --no-deps --only-binary :all: --platform manylinux_2_28_x86_64 --dest .tools/wheel '$(VLLM)'
+	$(BIN)/python -m zipfile --extract .tools/wheel/vllm-*.whl .tools/wheel
+	find .tools/wheel/vllm -type f ! -name '*.py' -delete
+	mv .tools/wheel/vllm $@
+	rm -r .tools/wheel
+
+.venv/.extras: $(READY)
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[medcon,bedrock]'
+	@touch $@
