@@ -6,10 +6,10 @@ GGUF := .tools/SmolLM2-135M-Instruct.gguf
 VLLM := $(shell sed -n 's/^vllm = //p' settings.ini)
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: run test setup lab export lint test-tools llama-server bench
+.PHONY: run test setup tables docs lab export lint test-tools llama-server bench
 
 run: $(READY)  ## Run the five task notebooks on the sample, and print their scores
-	@$(BIN)/python scripts/run_tasks.py
+	@$(BIN)/python scripts/run_notebooks.py tasks
 
 test: lint  ## Check and test everything
 	$(BIN)/pytest
@@ -23,6 +23,9 @@ $(READY): settings.ini constraints.txt pyproject.toml setup.py
 	@# Outputs can hold patient text, so git strips them from every notebook that is added.
 	@test ! -e .git || git config filter.strip-outputs.clean '$(BIN)/python -m nbstripout --keep-id'
 	@touch $@
+
+tables: $(READY)  ## Regenerate every table and figure, with small models on the sample
+	@$(BIN)/python scripts/run_notebooks.py tables
 
 lab: $(READY)  ## Open the notebooks in JupyterLab
 	$(BIN)/jupyter lab nbs/index.ipynb --ServerApp.root_dir=.

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from archehr.registry import method as method
     from archehr.registry import methods as methods
     from archehr.registry import register as register
+    from archehr.reproducing import tables as tables
     from archehr.runner import run as run
     from archehr.runs import open_run as open_run
     from archehr.scoring import check as check
@@ -35,6 +36,7 @@ _MODULE_OF = {
     "register": "registry",
     "run": "runner",
     "score": "scoring",
+    "tables": "reproducing",
 }
 
 

@@ -52,8 +52,8 @@ def locate(path: PathLike) -> File:
         raise InputError(f"{place}: no such file or folder.")
     return found
 
-# %% ../nbs/lib/02_files.ipynb #92a055b7
-def read_text(file: File) -> str:
+# %% ../nbs/lib/02_files.ipynb #b3e02714
+def read_text(file: File, may_be_empty: bool = False) -> str:
     "The text of `file`, whatever its encoding and line ends."
     from bs4.dammit import UnicodeDammit
 
@@ -65,7 +65,7 @@ def read_text(file: File) -> str:
     if len(content) > MAX_FILE_BYTES:
         raise InputError(f"{file}: larger than the limit of {MAX_FILE_BYTES // 2**20} MB.")
     text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
-    if not text.strip():
+    if not text.strip() and not may_be_empty:
         raise InputError(f"{file}: the file is empty.")
     if "\0" in text:
         raise InputError(f"{file}: not text, or UTF-16 without a byte-order mark. Save it as UTF-8.")

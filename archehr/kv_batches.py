@@ -133,7 +133,7 @@ class SharedPrefixBatch:
         shared_scores = torch.einsum("rhgw,hpw->rhgp", grouped, shared_keys)
         weights = torch.cat([shared_scores, own_scores], dim=-1).softmax(-1, dtype=torch.float32).to(query.dtype)
         from_shared = torch.einsum("rhgp,hpw->rhgw", weights[..., : self.shared_length], shared_values)
-        return (from_shared + weights[..., self.shared_length :] @ values).reshape(query.shape)
+        return torch.add(from_shared, weights[..., self.shared_length :] @ values).reshape(query.shape)
 
     def drop(self, row: int) -> None:
         last, length = len(self.lengths) - 1, self.lengths[-1]

@@ -116,6 +116,7 @@ class Ask(Method):
     temperature: float = 0.0
     top_p: float | None = None
     max_tokens: int = 500
+    seed: int = 0  # Another seed gives other samples
     retries: int = 2
     structured: bool = True  # Whether the schema is sent, as well as described
 
@@ -148,7 +149,7 @@ class Ask(Method):
             top_p=self.top_p,
             max_tokens=self.max_tokens,
             schema=self.reads.schema(case) if self.structured else None,
-            sample=context.sample,
+            sample=context.sample + 10_000 * self.seed,
             enough_words=self.reads.enough_words,
             shared_messages=len(messages) - 1 if self.exemplars and self.exemplars.shared else 1,
         )

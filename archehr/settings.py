@@ -29,7 +29,7 @@ def _parse(file: Path) -> dict[str, dict[str, str]]:
     # Model names hold colons, so only `=` ends a name.
     parser = configparser.ConfigParser(delimiters="=", interpolation=None, inline_comment_prefixes="#")
     try:
-        parser.read_string(read_text(file), source=str(file))
+        parser.read_string(read_text(file, may_be_empty=True), source=str(file))
     except configparser.Error as error:
         raise InputError(f"{file}: {error.message}") from None
     return {name: dict(parser[name]) for name in parser.sections()}

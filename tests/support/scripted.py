@@ -1,0 +1,35 @@
+"""A model that says what a test tells it to. It tests control flow, and never gives a reported score."""
+
+import json
+from uuid import uuid4
+
+from archehr.calls import Backend, Reply
+from archehr.specs import Spec
+
+
+class Scripted(Backend):
+    """`script` is a function of the request, or replies in order, of which the last repeats."""
+
+    def __init__(self, *script):
+        super().__init__(Spec("scripted", uuid4().hex))
+        self.script, self.requests = script, []
+
+    def complete(self, request, stop):
+        self.requests.append(request)
+        reply = self.script[min(len(self.requests), len(self.script)) - 1]
+        reply = reply(request) if callable(reply) else reply
+        if isinstance(reply, Reply):
+            return reply
+        return Reply(reply if isinstance(reply, str) else json.dumps(reply), input_tokens=100, output_tokens=10)
+
+
+def ids(chosen):
+    return {"sentence_ids": list(chosen)}
+
+
+def instruction(request):
+    return request.messages[0]["content"]
+
+
+def inputs(request):
+    return request.messages[-1]["content"]

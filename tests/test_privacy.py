@@ -1,0 +1,167 @@
+"""Where patient text may go. Every request here ends in an in-process transport: nothing opens a socket."""
+
+import json
+import os
+import socket
+from importlib.util import find_spec
+
+import httpx2
+import pytest
+
+import archehr
+from archehr.data import SAMPLE
+from archehr.errors import InputError, PrivacyError
+from tests.support.command import command
+from tests.support.data import copy_split
+from tests.support.server import completion, message
+
+
+@pytest.fixture(autouse=True)
+def sent(monkeypatch, fresh_cache):
+    """Each POST that the real clients would have sent, with the proxy that it would have gone through."""
+    posts = []
+
+    def forbidden(*arguments, **_):
+        raise AssertionError(f"a connection was attempted: {arguments}")
+
+    def remember_proxy(transport, proxy=None, **_):
+        transport.through = proxy and proxy.url.host
+
+    def answer(transport, request):
+        if request.method == "POST":
+            posts.append((request, transport.through))
+        return httpx2.Response(200, json=completion() if "chat" in request.url.path else message())
+
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    for name in ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"):
+        monkeypatch.setenv(name, "made-up-key")
+    monkeypatch.setenv("AWS_REGION", "eu-west-1")
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    monkeypatch.setattr(socket.socket, "connect", forbidden)
+    monkeypatch.setattr(socket, "getaddrinfo", forbidden)
+    monkeypatch.setattr(httpx2.HTTPTransport, "__init__", remember_proxy)
+    monkeypatch.setattr(httpx2.HTTPTransport, "handle_request", answer)
+    for method in ("__enter__", "__exit__", "close"):
+        monkeypatch.setattr(httpx2.HTTPTransport, method, lambda transport, *_: transport if not _ else None)
+    return posts
+
+
+@pytest.fixture
+def own(tmp_path):
+    """The sample with one word changed, which makes it somebody's own data."""
+    return copy_split(tmp_path / "own", xml=lambda xml: xml.replace("My dad", "My uncle"))
+
+
+def select(model, data, method="zero_shot", **arguments):
+    return archehr.run("evidence", data, method, model, cases="1", **arguments)
+
+
+def routes(sent):
+    return [(request.url.host, proxy) for request, proxy in sent]
+
+
+@pytest.mark.parametrize(
+    ("model", "host"),
+    [
+        ("openai:m", "api.openai.com"),
+        ("anthropic:m", "api.anthropic.com"),
+        ("anthropic:m?batch=true", "api.anthropic.com"),
+        ("bedrock:m", "bedrock-runtime.eu-west-1.amazonaws.com"),
+        ("openai:m@http://localhost.example/v1", "localhost.example"),
+        ("openai:m@http://192.0.2.1:8000/v1", "192.0.2.1"),
+    ],
+)
+def test_a_remote_model_is_refused_before_any_request(model, host, own, sent):
+    with pytest.raises(PrivacyError, match=f"--allow-remote {host}"):
+        select(model, own, allow_remote="other.example")
+    assert not sent
+
+
+@pytest.mark.parametrize("api", ["openai", "anthropic"])
+def test_the_address_in_the_environment_is_the_one_judged(api, own, sent, monkeypatch):
+    monkeypatch.setenv(f"{api.upper()}_BASE_URL", "https://gateway.example/v1")
+    with pytest.raises(PrivacyError, match=r"gateway\.example"):
+        select(f"{api}:m", own, allow_remote=f"api.{api}.com")
+    select(f"{api}:m", own, allow_remote="Gateway.example")
+    assert routes(sent) == [("gateway.example", None)]
+
+
+def test_consent_may_be_a_setting(own, sent, monkeypatch):
+    monkeypatch.setenv("ARCHEHR_ALLOW_REMOTE", "a.example, b.example")
+    select("openai:m@https://b.example/v1", own)
+    assert routes(sent) == [("b.example", None)]
+
+
+def test_there_is_no_yes_to_all(own):
+    with pytest.raises(InputError, match="names hosts"):
+        select("openai:m", own, allow_remote=True)
+    with pytest.raises(PrivacyError):
+        select("openai:m", own, allow_remote="*")
+
+
+@pytest.mark.parametrize("variable", ["HTTPS_PROXY", "all_proxy"])
+def test_a_proxy_must_be_named_too(variable, own, sent, monkeypatch):
+    monkeypatch.setenv(variable, "http://me:made-up@proxy.example:3128")
+    with pytest.raises(PrivacyError, match=r"proxy\.example") as refusal:
+        select("openai:m@https://llm.example/v1", own, allow_remote="llm.example")
+    assert "made-up" not in str(refusal.value)
+    select("openai:m@https://llm.example/v1", own, allow_remote=["llm.example", "proxy.example"])
+    monkeypatch.setenv("NO_PROXY", "llm.example")
+    select("openai:other@https://llm.example/v1", own, allow_remote="llm.example")
+    assert routes(sent) == [("llm.example", "proxy.example"), ("llm.example", None)]
+
+
+@pytest.mark.parametrize("api", ["openai", "anthropic"])
+def test_loopback_never_goes_through_a_proxy(api, own, sent, monkeypatch):
+    monkeypatch.setenv("HTTP_PROXY", "http://proxy.example:3128")
+    select(f"{api}:m@http://localhost:8000/v1", own)
+    assert routes(sent) == [("localhost", None)]
+
+
+def test_the_sample_is_exempt_unless_the_pool_is_not(own, sent):
+    select("openai:m@https://llm.example/v1", SAMPLE / "dev")
+    with pytest.raises(PrivacyError):
+        select("openai:m@https://llm.example/v1", SAMPLE / "dev", "hybrid_few_shot", pool=own)
+    assert len(sent) == 1
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"method": "majority", "model": "openai:m@http://localhost/v1,openai:m@https://llm.example/v1"},
+        {"task": "answer", "method": "from_evidence", "options": "evidence.model=openai:m@https://llm.example/v1"},
+    ],
+)
+def test_a_member_or_a_stage_is_judged_before_the_others_run(arguments, own, sent):
+    with pytest.raises(PrivacyError):
+        archehr.run(**{"task": "evidence", "data": own, "model": "openai:m@http://localhost/v1", **arguments})
+    assert not sent
+
+
+@pytest.mark.parametrize(
+    "model", ["openai:m@https://me:made-up@llm.example/v1", "openai:m@https://llm.example?api-key=made-up"]
+)
+def test_a_key_in_a_model_string_is_refused_and_not_repeated(model, own):
+    with pytest.raises(InputError) as refusal:
+        select(model, own)
+    assert "made-up" not in str(refusal.value)
+
+
+@pytest.mark.skipif(not find_spec("botocore"), reason="needs the bedrock extra: `make test-tools`")
+def test_bedrock_gets_a_signed_request_with_the_papers_temperature(own, sent):
+    host = "bedrock-runtime.eu-west-1.amazonaws.com"
+    select("bedrock:eu.anthropic.claude-opus-4-5-20251101-v1:0", own, allow_remote=host)
+    ((request, _),) = sent
+    body = json.loads(request.content)
+    assert request.url.host == host and request.headers["authorization"].startswith("AWS4-HMAC-SHA256")
+    assert (body["anthropic_version"], body["temperature"]) == ("bedrock-2023-05-31", 0)
+
+
+def test_telemetry_is_off_even_if_the_hub_was_imported_first():
+    code = "import huggingface_hub.constants as hub, archehr, os\n"
+    code += "print(hub.HF_HUB_DISABLE_TELEMETRY, os.environ['VLLM_NO_USAGE_STATS'])"
+    environment = {
+        name: value for name, value in os.environ.items() if not name.endswith(("TELEMETRY", "TRACK", "STATS"))
+    }
+    assert command("python", "-c", code, env=environment).stdout.split() == ["True", "1"]
