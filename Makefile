@@ -27,6 +27,9 @@ $(READY): settings.ini constraints.txt pyproject.toml setup.py
 tables: $(READY)  ## Regenerate every table and figure, with small models on the sample
 	@$(BIN)/python scripts/run_notebooks.py tables
 
+docs: $(READY) .tools/quarto  ## Build the site in _docs/, from a copy of the notebooks run on the sample
+	micromamba run --prefix $(CURDIR)/.tools/quarto $(BIN)/python scripts/build_docs.py
+
 lab: $(READY)  ## Open the notebooks in JupyterLab
 	$(BIN)/jupyter lab nbs/index.ipynb --ServerApp.root_dir=.
 
@@ -50,9 +53,16 @@ llama-server: $(LLAMA) $(GGUF)  ## Install llama.cpp, and serve a small model at
 bench: $(LLAMA) .tools/SmolLM2-360M-Instruct.gguf  ## Time archehr beside what one would use instead
 	$(BIN)/python -m benchmarks $(ONLY)
 
+define conda_install
+@command -v micromamba >/dev/null || { echo "This needs micromamba: see mamba.readthedocs.io"; exit 1; }
+micromamba create --yes --quiet --prefix $(CURDIR)/.tools/$(1) --channel conda-forge '$(2)'
+endef
+
 $(LLAMA):
-	@command -v micromamba >/dev/null || { echo "llama.cpp is installed with micromamba: see mamba.readthedocs.io"; exit 1; }
-	micromamba create --yes --quiet --prefix $(CURDIR)/.tools/llama --channel conda-forge 'llama.cpp=*=cpu*'
+	$(call conda_install,llama,llama.cpp=*=cpu*)
+
+.tools/quarto:
+	$(call conda_install,quarto,quarto>=1.9)
 
 .tools/%.gguf: | $(READY)
 	mkdir -p .tools

@@ -95,6 +95,10 @@ def _same_kind(name: str, old: object, new: Any) -> object:
     kinds: dict[type, Any] = {bool: bool, int: int, float: int | float, str: str, tuple: tuple}
     if type(old) in kinds and not isinstance(new, kinds[type(old)]):
         raise InputError(f"The option {name} must be a {type(old).__name__}, not {new!r:.40}.")
+    if isinstance(old, Block) and name != "method" and not isinstance(new, Block | None):
+        raise InputError(
+            f"{name} is a part of the method. Set one of its own: {', '.join(f'{name}.{k}' for k in old.settings)}."
+        )
     if type(old) in (int, float) and new < 0:
         raise InputError(f"The option {name} can't be negative.")
     return new

@@ -47,6 +47,10 @@ class Samples(Method):
     n: int = 5
     temperatures: tuple[float, ...] = ()
 
+    def __post_init__(self) -> None:
+        if self.n < 1:
+            raise InputError("n, the number of samples, must be at least 1.")
+
     def __call__(self, case: Case, context: Context) -> list[Any]:
         def sample(number: int, branch: Context) -> Any:
             method = self.of

@@ -8,6 +8,7 @@ __all__ = ['SAMPLE', 'XML_NAME', 'KEY_NAME', 'CaseIds', 'chosen_ids', 'Dataset',
 
 # %% ../nbs/lib/13_data.ipynb #220e11e9
 import hashlib
+import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import astuple, dataclass, replace
@@ -18,7 +19,7 @@ from typing import TYPE_CHECKING, Self, cast
 from .case_files import read_cases
 from .cases import Case, Gold, Sentence, html_table
 from .errors import InputError, listing
-from .files import File, PathLike, locate
+from .files import File, PathLike, as_path, locate
 from .key_files import join, read_key, require_same
 from .settings import PACKAGE
 
@@ -144,11 +145,18 @@ def find_xml(data: PathLike) -> File:
         raise InputError(f"{place}: holds several splits. Choose one of: {listing(splits)}.")
     return found[0]
 
-# %% ../nbs/lib/13_data.ipynb #0d426791
+# %% ../nbs/lib/13_data.ipynb #473bf397
+def _require_allowed(path: PathLike | None) -> None:
+    if path and os.environ.get("ARCHEHR_SAMPLE_ONLY") and not as_path(path).resolve().is_relative_to(SAMPLE.resolve()):
+        raise InputError(f"{path}: only the bundled sample may be read while ARCHEHR_SAMPLE_ONLY is set.")
+
+
 def load(data: "PathLike | Dataset | None" = None, key: PathLike | None = None) -> Dataset:
     "Read a split. The default is the bundled sample's test split."
     if isinstance(data, Dataset):
         return data
+    _require_allowed(data)
+    _require_allowed(key)
     xml = find_xml(SAMPLE / "test" if data is None else data)
     cases = {case.id: case for case in read_cases(xml)}
     key_file = cast(File, xml.parent) / KEY_NAME if key is None else locate(key)
@@ -169,6 +177,7 @@ def _sample_fingerprints() -> frozenset[bytes]:
 # %% ../nbs/lib/13_data.ipynb #55f6497b
 def load_key(key: PathLike) -> Dataset:
     "A dataset with a key's ids and labels, and no text from the XML."
+    _require_allowed(key)
     entries = read_key(locate(key))
     cases = {
         id: Case(
@@ -186,7 +195,7 @@ def default_pool(data: Dataset) -> Path:
     "Where the labelled cases for `data` are, when the user names none."
     beside = Path(data.source).absolute().parent.parent / "dev"
     try:
-        find_xml(beside)
+        locate(beside / XML_NAME)
     except InputError:
         return SAMPLE / "dev"
     return beside

@@ -78,7 +78,10 @@ def _entry(entry: dict[str, Any], where: str) -> KeyEntry:
         answer=_text(entry, "clinician_answer_without_citations", where) or unmarked or None,
         links=links if any("citations" in sentence for sentence in sentences.values()) else None,
     )
-    return KeyEntry(gold, tuple(Sentence(id, _text(s, "text", f"{field} {id}")) for id, s in sentences.items()))
+    texts = {id: _text(sentence, "text", f"{field} {id}") for id, sentence in sentences.items()}
+    if blank := [id for id, text in texts.items() if not text]:
+        raise InputError(f"{field} {listing(blank)}: text is missing or empty.")
+    return KeyEntry(gold, tuple(Sentence(id, text) for id, text in texts.items()))
 
 
 def read_key(file: File) -> dict[str, KeyEntry]:

@@ -36,7 +36,7 @@ class PaddedBatch:
             input_ids=torch.tensor(tokens, device=self.model.device),
             attention_mask=self.mask,
             position_ids=(self.mask.cumsum(1) - 1).clamp(min=0)[:, -len(tokens[0]) :],
-            past_key_values=self.cache,
+            past_key_values=self.cache,  # transformers 5.40 renames this, hence the cap in settings.ini
             use_cache=True,
             logits_to_keep=1,
         )

@@ -10,12 +10,12 @@ import json
 from collections.abc import Sequence
 from concurrent.futures import Future
 from dataclasses import replace
-from threading import Event, Lock
+from threading import Lock
 from typing import Any
 
 from .anthropic_api import Anthropic, Bedrock
 from .anthropic_batches import AnthropicBatches
-from .calls import Backend, Reply, Request, Stopped, split_reasoning
+from .calls import Backend, Reply, Request, Stopped, StopSignal, split_reasoning
 from .errors import CaseError, InputError, ModelError
 from .files import digest
 from .hf_engine import HuggingFace
@@ -33,7 +33,7 @@ ModelChoice = str | Spec | Backend | Sequence[str | Spec | Backend]
 class LM:
     "One model, as one run uses it."
 
-    def __init__(self, backend: Backend, budget: Budget, stop: Event, cache_only: bool = False) -> None:
+    def __init__(self, backend: Backend, budget: Budget, stop: StopSignal, cache_only: bool = False) -> None:
         self.backend, self.budget, self.stop, self.cache_only = backend, budget, stop, cache_only
         self.name, self.identity = str(backend.spec), backend.identity()
         self.meter = Meter(configured_price(backend.spec), backend.price_factor)
@@ -60,7 +60,7 @@ class LM:
             return outcome.result(), bool(stored)
         except BaseException as error:
             if isinstance(error, ModelError):
-                self.stop.set()  # every other call would fail too
+                self.stop.because(error)  # every other call would fail too
             outcome.set_exception(error)
             raise
         finally:
@@ -121,7 +121,7 @@ class Models:
         concurrency: int | None = None,
     ) -> None:
         self.consent, self.budget = consent or Consent.given(), budget or Budget()
-        self.cache_only, self.concurrency, self.stop = cache_only, concurrency, Event()
+        self.cache_only, self.concurrency, self.stop = cache_only, concurrency, StopSignal()
         self.opened: dict[str, LM] = {}
 
     def open(self, choice: ModelChoice) -> tuple[LM, ...]:

@@ -136,11 +136,10 @@ def _named(submission: OneSubmission) -> tuple[str, Any]:
     return (submission.name, submission.submission) if isinstance(submission, Submitted) else ("submission", submission)
 
 
-def _within(entries: Any, chosen: Dataset, everything: Dataset) -> Any:
+def _within(entries: Any, chosen: Dataset) -> Any:
     if not isinstance(entries, list):
         return entries
-    left_out = everything.cases.keys() - chosen.cases.keys()
-    return [e for e in entries if not (isinstance(e, dict) and str(e.get("case_id")) in left_out)]
+    return [entry for entry in entries if not isinstance(entry, dict) or str(entry.get("case_id")) in chosen.cases]
 
 # %% ../nbs/lib/27_scoring.ipynb #36031c04
 def score(
@@ -156,13 +155,12 @@ def score(
 ) -> Any:  # `Scores`, or a list of them for several submissions
     "Score submissions as the official scripts do."
     chosen_task = get_task(task)
-    everything = _load_for_scoring(chosen_task, data, key)
-    chosen = everything.select(cases)
+    chosen = _load_for_scoring(chosen_task, data, key).select(cases)
     chosen_task.require_inputs(chosen)
     scorer = Scorer(chosen_task, chosen, reference, alignscore_path, quickumls_path)
     given: Any = submission
     several = isinstance(given, list | tuple) and bool(given) and not any(isinstance(s, dict) for s in given)
-    named = [(n, _within(e, chosen, everything)) for n, e in map(_named, given if several else [given])]
+    named = [(n, e if cases is None else _within(e, chosen)) for n, e in map(_named, given if several else [given])]
     for name, entries in named:
         require_valid(chosen_task, entries, chosen, name)
     scores = scorer(named)

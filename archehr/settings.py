@@ -32,7 +32,7 @@ def _parse(file: Path) -> dict[str, dict[str, str]]:
         parser.read_string(read_text(file, may_be_empty=True), source=str(file))
     except configparser.Error as error:
         raise InputError(f"{file}: {error.message}") from None
-    return {name: dict(parser[name]) for name in parser.sections()}
+    return {name: {key: value.strip("\"'") for key, value in parser[name].items()} for name in parser.sections()}
 
 # %% ../nbs/lib/03_settings.ipynb #7acfdabe
 def read_settings() -> dict[str, dict[str, str]]:

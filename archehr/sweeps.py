@@ -47,7 +47,7 @@ def sweep(
     cases: Iterable[Case], context: Context, method: Method, fallback: Method | None = None
 ) -> Generator[dict[str, Any], None, None]:
     "Each case's trace, in order."
-    cases, stop, errors = list(cases), context.models.stop, []
+    cases, stop = list(cases), context.models.stop
     width = max((lm.backend.cases_at_once for lm in context.models.opened.values()), default=2)
 
     def work(case: Case) -> dict[str, Any]:
@@ -56,8 +56,7 @@ def sweep(
                 raise Stopped
             return run_case(case, context, method, fallback)
         except BaseException as error:
-            errors.append(error)
-            stop.set()
+            stop.because(error)
             raise
         finally:
             bar.update()
@@ -65,8 +64,7 @@ def sweep(
     with progress(context.task.name, len(cases), "case") as bar, ThreadPoolExecutor(width) as threads:
         try:
             yield from threads.map(work, cases)
-        except Stopped:
-            threads.shutdown(cancel_futures=True)
-            raise next((error for error in errors if not isinstance(error, Stopped)), errors[0]) from None
+        except Stopped as stopped:
+            raise stop.cause or stopped from None
         finally:
             stop.set()

@@ -41,6 +41,8 @@ def costs(result: Result) -> dict[str, float | None]:
 
 def ran_on(result: Result) -> str:
     "The models and encoders that a row really used, in short."
+    if result.run is None:
+        return ""
     options = result.options or {}
     strings = [result.model, *(value for name, value in options.items() if name.endswith(".model"))]
     names = [spec.name for string in strings if string for spec in parse_specs(string)]

@@ -87,7 +87,7 @@ def test_a_model_that_spends_its_tokens_reasoning_gets_more(server):
 )
 def test_what_reprompting_cannot_help_fails_at_once(api, response, kind, server):
     server.first = [response]
-    assert failure_of(getattr(server, api)) == kind
+    assert failure_of(getattr(server, api), options={"instruction": "Read this. " * 300}) == kind
     assert len(server.calls) == 1
 
 
@@ -96,7 +96,7 @@ def test_what_reprompting_cannot_help_fails_at_once(api, response, kind, server)
 def test_a_bad_key_or_unknown_model_stops_the_run_and_shows_no_key(api, status, server, monkeypatch, tmp_path, capsys):
     monkeypatch.setenv(f"{api.upper()}_API_KEY", "made-up-key")
     server.answer = lambda call: error(status, f"Refused {call.headers['authorization']}")
-    flags = ["--method", "zero_shot", "--model", getattr(server, api), "--concurrency", "2", "--out", tmp_path / "run"]
+    flags = ["--method", "scev", "--model", getattr(server, api), "--concurrency", "2", "--out", tmp_path / "run"]
     assert main(["run", "evidence", *map(str, flags)]) == 1
     printed = capsys.readouterr().err
     assert str(status) in printed and "made-up-key" not in printed

@@ -91,7 +91,7 @@ def test_a_sample_depends_on_its_number_and_not_on_its_batch(tmp_path):
 def test_even_a_random_model_gives_only_the_notes_ids(tmp_path):
     case = example()[1].keeping({"2", "4"})
     requests = [
-        replace(REQUESTS[0], schema=Ids().schema(case), temperature=1, max_tokens=99, sample=n) for n in range(20)
+        replace(REQUESTS[0], schema=Ids().schema(case), temperature=20, max_tokens=99, sample=n) for n in range(20)
     ]
     replies = in_one_batch(tiny("llama", tmp_path), requests)
     assert {id for reply in replies for id in json.loads(reply.text)["sentence_ids"]} == {"2", "4"}

@@ -127,6 +127,10 @@ def test_a_release_needs_no_unzipping(tmp_path):
         ({"xml": without("patient_narrative")}, r"xml, case 1: patient_narrative"),
         ({"xml": without("note_excerpt_sentences")}, r"xml, case 1, 2.*no note_excerpt_sentences"),
         ({"key": lambda k: k.pop()}, r"key\.json: doesn't match the XML: case 20 only in the XML"),
+        (
+            {"key": lambda k: answer_sentences(k)[0].pop("text")},
+            r"case 1, clinician_answer_sentences 1: text is missing",
+        ),
         ({"key": lambda k: k.append(k[0])}, r"key\.json, case_id: duplicate id 1"),
         ({"key": lambda k: k[1]["answers"].pop(0)}, r"key\.json, case 2, answers: .*sentence 1 only in the XML"),
         ({"key": lambda k: k[1].pop("answers")}, r"key\.json, case 2: no answers"),

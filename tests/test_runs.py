@@ -111,6 +111,8 @@ def test_the_pool_is_the_dev_split_beside_the_data_or_else_the_samples(tmp_path)
         ({"method": "majority", "model": Scripted("")}, "two or more models"),
         ({"model": "gpt-5"}, "backend:ID"),
         ({"model": "openia:gpt-5"}, "Did you mean 'openai'"),
+        ({"method": "bm25", "options": "similarity=dense"}, "is a part of the method"),
+        ({"method": "scev", "options": "n=0"}, "at least 1"),
         ({"cases": "1"}, "no case 1"),
         ({"data": "nowhere"}, "nowhere: no such file"),
         ({"max_calls": -1}, "max_calls must be"),

@@ -1,0 +1,41 @@
+project:
+  type: website
+  output-dir: _docs
+
+format:
+  html:
+    theme: cosmo
+    css: styles.css
+    toc: true
+    grid:
+      body-width: 920px
+
+website:
+  title: archehr
+  navbar:
+    background: primary
+    search: true
+  sidebar:
+    style: floating
+    collapse-level: 1
+    contents:
+      - text: A tour
+        href: index.ipynb
+      - section: Tasks
+        contents: [00_data.ipynb, 01_interpret.ipynb, 02_evidence.ipynb, 03_answer.ipynb, 04_align.ipynb, 05_cited.ipynb]
+      - section: Manual
+        contents:
+          - docs/data.md
+          - docs/running.md
+          - docs/models.md
+          - docs/privacy.md
+          - docs/scoring.md
+          - docs/reproducing.md
+          - docs/measurements.md
+          - docs/development.md
+      - section: The papers' tables
+        contents:
+          - 08_tables.ipynb
+          - auto: outputs/tables/*.md
+      - section: API
+        contents: lib/*.ipynb
