@@ -81,7 +81,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                   'archehr.batching.Batcher._take': ('lib/batching.html#batcher._take', 'archehr/batching.py'),
                                   'archehr.batching.Batcher.submit': ('lib/batching.html#batcher.submit', 'archehr/batching.py'),
                                   'archehr.batching.Job': ('lib/batching.html#job', 'archehr/batching.py')},
-            'archehr.bertscore': { 'archehr.bertscore._scorer': ('lib/bertscore.html#_scorer', 'archehr/bertscore.py'),
+            'archehr.bertscore': { 'archehr.bertscore._embed': ('lib/bertscore.html#_embed', 'archehr/bertscore.py'),
+                                   'archehr.bertscore._scorer': ('lib/bertscore.html#_scorer', 'archehr/bertscore.py'),
                                    'archehr.bertscore.bertscore': ('lib/bertscore.html#bertscore', 'archehr/bertscore.py')},
             'archehr.blocks': { 'archehr.blocks.Block': ('lib/blocks.html#block', 'archehr/blocks.py'),
                                 'archehr.blocks.Block.__init_subclass__': ('lib/blocks.html#block.__init_subclass__', 'archehr/blocks.py'),
@@ -748,6 +749,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                  'archehr.weights.Weights.find': ('lib/weights.html#weights.find', 'archehr/weights.py'),
                                  'archehr.weights.Weights.pin': ('lib/weights.html#weights.pin', 'archehr/weights.py'),
                                  'archehr.weights._hub_commit': ('lib/weights.html#_hub_commit', 'archehr/weights.py'),
+                                 'archehr.weights.batches_by_length': ('lib/weights.html#batches_by_length', 'archehr/weights.py'),
                                  'archehr.weights.best_device': ('lib/weights.html#best_device', 'archehr/weights.py'),
                                  'archehr.weights.fingerprint': ('lib/weights.html#fingerprint', 'archehr/weights.py'),
                                  'archehr.weights.loading': ('lib/weights.html#loading', 'archehr/weights.py')}}}

@@ -9,14 +9,13 @@ __all__ = ['HUB_REPOSITORY', 'HUB_FILE', 'BACKBONE', 'MAX_TOKENS', 'find_checkpo
 import pickle
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import groupby
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 from .errors import InputError, ModelError
 from .files import as_path
-from .weights import best_device, loading
+from .weights import batches_by_length, best_device, loading
 
 HUB_REPOSITORY, HUB_FILE, BACKBONE = "yzha/AlignScore", "AlignScore-base.ckpt", "FacebookAI/roberta-base"
 MAX_TOKENS = 512
@@ -92,13 +91,11 @@ def _support(checkpoint: Path, pairs: Sequence[tuple[str, str]]) -> dict[tuple[s
 
     tokens = {pair: encode(*pair) for pair in dict.fromkeys(pairs)}
     support: dict[tuple[str, str], float] = {}
-    for _, group in groupby(sorted(tokens, key=lambda p: len(tokens[p])), key=lambda p: len(tokens[p]) // 8):
-        alike = list(group)
-        for batch in (alike[start : start + 16] for start in range(0, len(alike), 16)):
-            inputs = tokenizer.pad({"input_ids": [tokens[pair] for pair in batch]}, return_tensors="pt")
-            with torch.inference_mode():
-                pooled = model.base_model(**inputs.to(best_device())).pooler_output
-                support.update(zip(batch, model.tri_layer(pooled).softmax(-1)[:, 0].tolist(), strict=True))
+    for batch in batches_by_length({pair: len(ids) for pair, ids in tokens.items()}):
+        inputs = tokenizer.pad({"input_ids": [tokens[pair] for pair in batch]}, return_tensors="pt")
+        with torch.inference_mode():
+            pooled = model.base_model(**inputs.to(best_device())).pooler_output
+            support.update(zip(batch, model.tri_layer(pooled).softmax(-1)[:, 0].tolist(), strict=True))
     return support
 
 

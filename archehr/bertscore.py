@@ -7,11 +7,12 @@ __all__ = ['BERTSCORE_MODEL', 'BERTSCORE_LAYER', 'bertscore']
 
 # %% ../nbs/lib/22_bertscore.ipynb #e22def6a
 import warnings
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-from .weights import best_device, loading
+from .weights import batches_by_length, best_device, loading
 
 # bert-score finds its baseline under this name only, not under `distilbert/...`.
 BERTSCORE_MODEL, BERTSCORE_LAYER = "distilbert-base-uncased", 4
@@ -25,9 +26,30 @@ def _scorer() -> Any:
 
         return BERTScorer(BERTSCORE_MODEL, BERTSCORE_LAYER, lang="en", rescale_with_baseline=True, device=best_device())
 
-# %% ../nbs/lib/22_bertscore.ipynb #ccf837e6
+# %% ../nbs/lib/22_bertscore.ipynb #d4d7c01a
+def _embed(texts: Sequence[str]) -> dict[str, tuple[Any, Any, Any]]:
+    "Each text's token vectors, mask and token weights, as a batch of one."
+    from bert_score.utils import get_bert_embedding, sent_encode
+
+    scorer = _scorer()
+    tokenizer = scorer._tokenizer
+    weights = defaultdict(lambda: 1.0, {tokenizer.cls_token_id: 0.0, tokenizer.sep_token_id: 0.0})
+    lengths = {text: len(sent_encode(tokenizer, text)) for text in dict.fromkeys(texts)}
+    embedded = {}
+    for batch in batches_by_length(lengths):
+        parts = get_bert_embedding(batch, scorer._model, tokenizer, weights, device=scorer.device)
+        for row, text in enumerate(batch):
+            vectors, mask, weight = (part[row : row + 1, : lengths[text]].cpu() for part in parts)
+            embedded[text] = vectors, mask, weight
+    return embedded
+
+
 def bertscore(predictions: Sequence[str], references: Sequence[str]) -> list[float]:
     "Rescaled BERTScore F1 for each pair, times 100."
-    scorer = _scorer()
-    _, _, f1 = scorer.score(list(predictions), list(references), batch_size=2 if scorer.device == "cpu" else 64)
-    return [100 * value for value in f1.tolist()]
+    from bert_score.utils import greedy_cos_idf
+
+    embedded, baseline = _embed([*predictions, *references]), _scorer().baseline_vals[2].item()
+    pairs = zip(predictions, references, strict=True)
+    # The matching normalises its arguments in place, so it gets copies.
+    raw = (greedy_cos_idf(*(part.clone() for part in embedded[r] + embedded[p]))[2].item() for p, r in pairs)
+    return [100 * (f1 - baseline) / (1 - baseline) for f1 in raw]

@@ -9,6 +9,7 @@ __all__ = ['FIGURES', 'precision_and_recall', 'prompt_by_model', 'score_and_cost
 # %% ../nbs/lib/95_figures.ipynb #9986e5e4
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from textwrap import fill
 from typing import Any
 
 import pandas as pd
@@ -40,21 +41,22 @@ def _scored(results: Sequence[Result]) -> pd.DataFrame:
                 "low": low,
                 "high": high,
             }
+            about["stand_in"] = " (stand-in encoder)" if "encoder" in result.options else ""
             rows.append({**about, "label": result.row.label, **scores, **costs(result)})
     return pd.DataFrame(rows)
 
 # %% ../nbs/lib/95_figures.ipynb #3a17fed6
 def precision_and_recall(results: Sequence[Result]) -> Any:
     "Precision against recall, by evidence method."
-    frame = _scored(results).sort_values("strict_micro_f1", ascending=False, ignore_index=True)
+    frame = _scored(results).sort_values("strict_micro_f1", ascending=False, kind="stable", ignore_index=True)
     frame["number"] = frame.index + 1
-    frame["method"] = frame["number"].astype(str) + "  " + frame["method"]
+    frame["method"] = frame["number"].astype(str) + "  " + frame["method"] + frame["stand_in"]
     axes = _axes("Evidence: precision against recall (strict, micro)", 9.5, 6)
     x, y = "strict_micro_recall", "strict_micro_precision"
     sns.scatterplot(frame, x=x, y=y, hue="kind", s=60, alpha=0.8, ax=axes)
-    for _, near in frame.groupby([(frame[x] / 4).round(), (frame[y] / 1.5).round()]):
-        numbers = ", ".join(map(str, near["number"]))
-        axes.annotate(numbers, (near[x].max(), near[y].mean()), (6, -3), textcoords="offset points", size=8)
+    for _, same in frame.groupby([frame[x].round(), frame[y].round()]):
+        numbers, point = fill(", ".join(map(str, same["number"])), 14), (same[x].mean(), same[y].mean())
+        axes.annotate(numbers, point, (0, -6), textcoords="offset points", size=8, ha="center", va="top")
     key = "\n".join(["In order of F1", *frame["method"]])
     axes.text(1.02, 1, key, transform=axes.transAxes, va="top", size=9, linespacing=1.4)
     axes.set(xlabel="recall", ylabel="precision", xlim=(-3, 108))
@@ -66,7 +68,7 @@ def prompt_by_model(results: Sequence[Result]) -> Any:
     frame = _scored([result for result in results if result.model])
     grid = frame.pivot_table("strict_micro_f1", "method", "model", sort=False)
     axes = _axes("Evidence: strict micro-F1, prompt by model", 7, 4)
-    sns.heatmap(grid, annot=True, fmt=".1f", cmap="crest", cbar=False, linewidths=1, ax=axes)
+    sns.heatmap(grid, annot=True, fmt=".1f", cmap="crest", vmin=0, vmax=100, cbar=False, linewidths=1, ax=axes)
     axes.set(xlabel="", ylabel="")
     axes.tick_params(axis="y", rotation=0)
     return axes

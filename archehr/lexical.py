@@ -37,6 +37,9 @@ def _rouge(keys: tuple[str, ...]) -> Any:
 
 def rouge(prediction: str, reference: str, keys: tuple[str, ...] = ROUGE_KEYS) -> dict[str, float]:
     "ROUGE F-measures without stemming, from 0 to 100."
+    if keys == ROUGE_KEYS and "\n" not in prediction + reference:  # Lsum is then L, and takes most of the time
+        scores = rouge(prediction, reference, ROUGE_KEYS[:3])
+        return scores | {"rougeLsum": scores["rougeL"]}
     return {key: 100.0 * score.fmeasure for key, score in _rouge(keys).score(reference, prediction).items()}
 
 # %% ../nbs/lib/21_lexical.ipynb #c7ba334c

@@ -85,7 +85,7 @@ def readable(table: Table, measured: pd.DataFrame) -> pd.DataFrame:
     keys = [key for key in table.columns if key in measured]
     if "score" in measured and not any(measured[key].equals(measured["score"]) for key in keys):
         keys.insert(0, "score")
-    shown = measured[["row", "ran_on"]].rename(columns={"ran_on": "ran on"})
+    shown = measured[["row", "ran_on"]].rename(columns={"row": "the paper's row", "ran_on": "ran on"})
     for key in keys:
         shown[key] = [_cell(row, key) for _, row in measured.iterrows()]
     for key, name, form in (

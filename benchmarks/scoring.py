@@ -17,7 +17,7 @@ from tests.support.alignscore import Original, install_nltk_data
 from tests.support.command import command
 from tests.support.data import many_cases
 
-ALIGNSCORE_CASES = 20
+ALIGNSCORE_CASES = 10
 
 
 def made_up_submission(data, seed):

@@ -30,6 +30,7 @@ website:
           - docs/models.md
           - docs/privacy.md
           - docs/scoring.md
+          - docs/api.md
           - docs/reproducing.md
           - docs/measurements.md
           - docs/development.md
@@ -37,5 +38,5 @@ website:
         contents:
           - 08_tables.ipynb
           - auto: outputs/tables/*.md
-      - section: API
+      - section: The library
         contents: lib/*.ipynb

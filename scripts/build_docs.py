@@ -30,10 +30,12 @@ def without_outputs(notebook: str, only_stderr: bool = False) -> str:
     return json.dumps(content)
 
 
-def as_page(markdown: str, is_table: bool) -> str:
-    """Quarto takes a page's title from its front matter."""
-    heading, _, body = markdown.partition("\n")
-    front = {"title": heading.lstrip("# ")} | ({"body-classes": "results", "page-layout": "full"} if is_table else {})
+def as_page(source: Path, is_table: bool) -> str:
+    """Quarto takes a page's title from its front matter. On the site, the notebooks are at the top."""
+    heading, _, body = source.read_text("utf-8").replace("](../nbs/", "](../").partition("\n")
+    front = {"title": heading.lstrip("# ")}
+    if is_table:
+        front = {"title": source.stem, "subtitle": front["title"], "body-classes": "results", "page-layout": "full"}
     return "\n".join(["---", *(f"{name}: {json.dumps(value)}" for name, value in front.items()), "---", body])
 
 
@@ -47,7 +49,7 @@ def copy_sources(work: Path) -> None:
         if source.suffix == ".ipynb":
             target.write_text(without_outputs(source.read_text("utf-8")), "utf-8")
         elif is_page and source.suffix == ".md":
-            target.write_text(as_page(source.read_text("utf-8"), name.startswith("outputs")), "utf-8")
+            target.write_text(as_page(source, name.startswith("outputs")), "utf-8")
         else:
             shutil.copy(source, target)
 
@@ -61,6 +63,8 @@ def execute(work: Path) -> None:
         if not passed:
             sys.exit(f"{notebook.name} failed, so the site was not built.")
         text = without_outputs(notebook.read_text("utf-8"), only_stderr=True)
+        # nbdev would show an exported cell's signatures alone, but a method's definition is its explanation.
+        text = text.replace('"#| export\\n", ', "")
         notebook.write_text(text.replace(f"{work}/nbs/", "").replace(f"{ROOT}/", ""), "utf-8")
     shutil.rmtree(work / "nbs" / "outputs" / "runs")
 

@@ -160,6 +160,11 @@ def test_text_metrics_stay_in_range(source, prediction, reference):
     assert all(0 <= value <= 100 + 1e-9 for value in values)
 
 
+@given(texts, texts)
+def test_the_shortcut_to_rouge_lsum_changes_nothing(prediction, reference):
+    assert rouge(prediction, reference)["rougeLsum"] == rouge(prediction, reference, ("rougeLsum",))["rougeLsum"]
+
+
 @given(texts)
 def test_a_text_matches_itself(text):
     text = f"the sodium was low {text}"
