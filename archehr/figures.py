@@ -56,7 +56,7 @@ def precision_and_recall(results: Sequence[Result]) -> Any:
     sns.scatterplot(frame, x=x, y=y, hue="kind", s=60, alpha=0.8, ax=axes)
     for _, same in frame.groupby([frame[x].round(), frame[y].round()]):
         numbers, point = fill(", ".join(map(str, same["number"])), 14), (same[x].mean(), same[y].mean())
-        axes.annotate(numbers, point, (0, -6), textcoords="offset points", size=8, ha="center", va="top")
+        axes.annotate(numbers, point, (0, -6), textcoords="offset points", size=8, ha="right", va="top")
     key = "\n".join(["In order of F1", *frame["method"]])
     axes.text(1.02, 1, key, transform=axes.transAxes, va="top", size=9, linespacing=1.4)
     axes.set(xlabel="recall", ylabel="precision", xlim=(-3, 108))

@@ -7,6 +7,7 @@ format:
     theme: cosmo
     css: styles.css
     toc: true
+    code-overflow: wrap
     grid:
       body-width: 920px
 
