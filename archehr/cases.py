@@ -75,9 +75,10 @@ class Case:
 # %% ../nbs/lib/10_cases.ipynb #b1f17010
 def html_table(rows: Mapping[str, str]) -> str:
     "Labelled texts as a table. The texts stay text, even to MathJax."
-    style = "text-align:left;vertical-align:top;white-space:pre-wrap"
+    style = "text-align:left;vertical-align:top"
     cells = "".join(
-        f'<tr><th style="{style}">{escape(label)}</th><td style="{style}">{escape(text)}</td></tr>'
+        f'<tr><th style="{style};white-space:nowrap">{escape(label)}</th>'
+        f'<td style="{style}">{"<br>".join(escape(text).splitlines())}</td></tr>'
         for label, text in rows.items()
         if text
     )

@@ -33,33 +33,24 @@ def plain_loop(conversations):
     return replies, beyond_limit
 
 
-def compare(method, options, every=1, with_llama=True):
-    """The plain loop's cases are independent, so it may be timed on every few and scaled up."""
+def main():
     with scratch() as folder:
         data = many_cases(folder / "data", 40, with_key=False)
-        options = options | {"temperature": 0, "max_tokens": MAX_TOKENS}
+        options = {"temperature": 0, "max_tokens": MAX_TOKENS}
 
         def answer(model, **limits):
-            return archehr.run("answer", data, method, model, out=folder / "run", options=options, **limits)
+            return archehr.run("answer", data, "constrained", model, out=folder / "run", options=options, **limits)
 
         ours, run = timed(lambda: answer(f"hf:{MODEL}"))
         calls = [trace["calls"][0] for trace in run.traces()]
-        report(f"archehr, hf: ({method})", ours, f"{sum(call['input_tokens'] for call in calls):,} prompt tokens")
+        report("archehr, hf: (constrained)", ours, f"{sum(call['input_tokens'] for call in calls):,} prompt tokens")
 
-        calls = calls[every // 2 :: every]
         plain, (replies, beyond_limit) = timed(lambda: plain_loop([call["messages"] for call in calls]))
-        plain, stopped = every * plain, every * (plain - beyond_limit)
         same = sum(reply.startswith(call["text"]) for reply, call in zip(replies, calls, strict=True))
-        name = "a plain generate loop" + (f", scaled up from {len(calls)} cases" if every > 1 else "")
-        report(name, plain, f"{plain / ours:.1f} times ours; {same} of {len(calls)} replies the same")
+        report("a plain generate loop", plain, f"{plain / ours:.1f} times ours; {same} of 40 replies the same")
+        stopped = plain - beyond_limit
         report("the same loop, if it also stopped at the word limit", stopped, f"{stopped / ours:.1f} times ours")
 
-        if with_llama:
-            with llama_server(MODEL.partition("/")[2], "--ctx-size", 8 * 2048, "--parallel", 8) as url:
-                served, _ = timed(lambda: answer(f"openai:smollm2@{url}/v1", concurrency=8))
-            report("archehr, openai: on llama.cpp with 8 slots", served, f"{served / ours:.1f} times ours")
-
-
-def main():
-    compare("constrained", {})
-    compare("few_shot", {"n": 1}, every=8, with_llama=False)
+        with llama_server(MODEL.partition("/")[2], "--ctx-size", 8 * 2048, "--parallel", 8) as url:
+            served, _ = timed(lambda: answer(f"openai:smollm2@{url}/v1", concurrency=8))
+        report("archehr, openai: on llama.cpp with 8 slots", served, f"{served / ours:.1f} times ours")
