@@ -19,7 +19,7 @@ setup: $(READY)
 $(READY): settings.ini constraints.txt pyproject.toml setup.py
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("archehr needs Python 3.11 or later: set PYTHON=")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[notebooks,dev]'
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[notebooks,optimize,finetune,dev]'
 	@# Outputs can hold patient text, so git strips them from every notebook that is added.
 	@test ! -e .git || git config filter.strip-outputs.clean '$(BIN)/python -m nbstripout --keep-id'
 	@touch $@

@@ -12,12 +12,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from archehr.asking import ask as ask
+    from archehr.batches import ask_all as ask_all
     from archehr.comparison import compare as compare
     from archehr.data import load as load
+    from archehr.finetuning import finetune as finetune
+    from archehr.optimizing import optimize as optimize
     from archehr.registry import method as method
     from archehr.registry import methods as methods
     from archehr.registry import register as register
     from archehr.reproducing import tables as tables
+    from archehr.reviews import review as review
     from archehr.runner import run as run
     from archehr.runs import open_run as open_run
     from archehr.scoring import check as check
@@ -27,13 +32,18 @@ __version__ = "0.1.0"
 
 # %% ../nbs/lib/000_package.ipynb #a50fe4de
 _MODULE_OF = {
+    "ask": "asking",
+    "ask_all": "batches",
     "check": "scoring",
     "compare": "comparison",
+    "finetune": "finetuning",
     "load": "data",
     "method": "registry",
     "methods": "registry",
     "open_run": "runs",
+    "optimize": "optimizing",
     "register": "registry",
+    "review": "reviews",
     "run": "runner",
     "score": "scoring",
     "tables": "reproducing",

@@ -5,17 +5,22 @@
 # %% auto #0
 __all__ = ['clinical_prompt', 'clinical_zero_shot', 'few_shot', 'rag_few_shot', 'constrained', 'zero_shot', 'balanced',
            'cot_verified', 'evidence_first', 'iterative', 'multi_perspective', 'claim_verified', 'decompose',
-           'PRINCIPLES', 'from_evidence', 'METHODS', 'write', 'Constitutional']
+           'PRINCIPLES', 'dspy_direct', 'dspy_two_stage', 'dspy_self_consistency', 'from_evidence', 'gepa', 'consensus',
+           'METHODS', 'write', 'Constitutional']
 
-# %% ../nbs/lib/082_answer_methods.ipynb #6c017b75
+# %% ../nbs/lib/082_answer_methods.ipynb #b57d93ca
+from typing import cast
+
 from . import evidence_methods
 from .cases import Case
 from .combinators import Chain, ForEach, Narrow, Samples, Several, Stage
+from .consensus import Consensus
 from .context import Context, Listed, Method
 from .encoders import MPNET
 from .exemplars import Fixed, Nearest
-from .extractive import Quote
+from .programs import Tuned
 from .prompting import NARRATIVE, QUESTIONS, WITH_NOTE, WITH_SENTENCES, Ask
+from .quoting import Quote
 from .readers import Cited
 from .reranking import BestSupported
 from .shorthand import SpelledOut
@@ -157,6 +162,17 @@ class Constitutional(Method):
             context.knowing(draft=draft, verdicts=verdicts).step("revision", lambda step: self.revision(case, step))
         )
 
+# %% ../nbs/lib/082_answer_methods.ipynb #150512b9
+_reasoned = write("Answer the patient's question from the note, in at most 75 words.").but(reasoning=True)
+_selected = evidence_methods.zero_shot.but(reasoning=True, temperature=0.3)
+
+dspy_direct = Tuned(_reasoned, "answer", "dspy_direct")
+dspy_two_stage = Narrow(
+    Tuned(_selected, "answer", "dspy_two_stage", "evidence"),
+    then=Tuned(_reasoned, "answer", "dspy_two_stage", "answer"),
+)
+dspy_self_consistency = Consensus(Samples(Tuned(_reasoned, "answer", "dspy_self_consistency"), n=5), metrics=("rouge",))
+
 # %% ../nbs/lib/082_answer_methods.ipynb #1b496442
 from_evidence = Narrow(
     Stage("evidence", evidence_methods.essential),
@@ -169,10 +185,15 @@ from_evidence = Narrow(
 - Keep to about five sentences, and under 75 words."""
     ),
 )
+gepa = from_evidence.but(then=Tuned(cast(Ask, from_evidence.then), "answer", "gepa"))
 
-# %% ../nbs/lib/082_answer_methods.ipynb #50cde1e4
+# %% ../nbs/lib/082_answer_methods.ipynb #4f4f246c
+_drafts = Samples(clinical_prompt.but(exemplars=Nearest(4, Dense(MPNET)), temperature=0.7), n=8, spare=True)
+consensus = SpelledOut(Consensus(_drafts, ("bleu", "rouge", "sari", "bertscore"), support=20.0))
+
 METHODS = {
-    "local": Listed(Quote(), "The note's own most relevant sentences, by small encoders on this machine"),
+    "local": Listed(Quote(wording=True), "The note's own sentences, chosen by small models on this machine"),
+    "consensus": Listed(consensus, "Of eight samples with the nearest exemplars, the one most like the rest"),
     "clinical_zero_shot": Listed(clinical_zero_shot, "One system prompt; best of two samples", "W 8.2"),
     "few_shot": Listed(few_shot, "The same, with four fixed exemplars", "W 8.2"),
     "rag_few_shot": Listed(rag_few_shot, "The same, with the four nearest exemplars", "W 8.2"),
@@ -188,4 +209,8 @@ METHODS = {
     "constitutional": Listed(Constitutional(), "Draft, judge against five principles, revise", "G 4.2.3"),
     "constitutional_gated": Listed(Constitutional(gated=True), "The same, revising only a draft that fails"),
     "from_evidence": Listed(from_evidence, "Answer from an evidence method's sentences", "O 6"),
+    "gepa": Listed(gepa, "The same, with an instruction tuned by GEPA", "O 4.3"),
+    "dspy_direct": Listed(dspy_direct, "Reason, then answer; tuned by MIPROv2", "G 4.2.4"),
+    "dspy_two_stage": Listed(dspy_two_stage, "Select evidence, then answer; tuned by MIPROv2", "G 4.2.4"),
+    "dspy_self_consistency": Listed(dspy_self_consistency, "The most consistent of five; tuned by MIPROv2", "G 4.2.4"),
 }

@@ -49,6 +49,11 @@ class Batcher:
                 self._owner.start()
         return job.reply.result()
 
+    def unload(self) -> None:
+        "Free the loaded model's memory, once its jobs are done."
+        self._loaded.clear()
+        gc.collect()
+
     def _next_key(self) -> Hashable:
         with self._changed:
             self._changed.wait_for(lambda: self._waiting)
@@ -67,8 +72,7 @@ class Batcher:
             try:
                 load, waiting = self._waiting[key]
                 if key not in self._loaded and not all(job.stop.is_set() for job in waiting):
-                    self._loaded.clear()
-                    gc.collect()  # frees the last model's memory before the next one needs it
+                    self.unload()
                     self._loaded[key] = load()
                 jobs = self._take(key)
                 if wanted := [job for job in jobs if not job.stop.is_set()]:

@@ -49,6 +49,12 @@ class Block:
     def parts(self) -> list["Block"]:
         return list(_blocks_in(self.settings))
 
+    def walk(self) -> Iterator["Block"]:
+        "This block, and every part within it."
+        yield self
+        for part in self.parts:
+            yield from part.walk()
+
     @property
     def uses_model(self) -> bool:
         "Whether the run's model is called."
@@ -91,6 +97,7 @@ def _replaced(value: Any, name: str, change: Callable[[Any], Any], seen: dict[st
 
 
 def _same_kind(name: str, old: object, new: Any) -> object:
+    new = new.split(",") if isinstance(old, tuple) and isinstance(new, str) else new
     new = tuple(new) if isinstance(new, list) else new
     kinds: dict[type, Any] = {bool: bool, int: int, float: int | float, str: str, tuple: tuple}
     if type(old) in kinds and not isinstance(new, kinds[type(old)]):

@@ -15,8 +15,8 @@ from .cases import Case, Sentence
 from .citations import CitedSentence, cited_text, format_cited
 from .combinators import Stage
 from .context import Context, Listed, Method
-from .extractive import Quote
 from .prompting import WITH_SENTENCES, Ask
+from .quoting import Quote
 from .readers import Cited
 from .tasks import ANSWER_WORDS
 
@@ -55,7 +55,7 @@ class Pipeline(Method):
 
 # %% ../nbs/lib/084_cited_methods.ipynb #50cde1e4
 METHODS = {
-    "local": Listed(Quote(cite=True), "The note's own most relevant sentences, each citing itself"),
+    "local": Listed(Quote(cite=True), "The note's likeliest evidence, each sentence citing itself"),
     "baseline": Listed(baseline, "One prompt, with up to five retries that say what was wrong", "V 4.2"),
     "pipeline": Listed(Pipeline(), "Select evidence, answer, assign citations, shorten", "V 5.3"),
 }

@@ -14,7 +14,7 @@ from typing import Any
 
 from .cases import Case
 from .context import Context, Method
-from .errors import InputError
+from .errors import REPLY_FAULTS, CaseError, InputError
 from .similarity import Similarity
 from .tasks import get_task
 
@@ -46,6 +46,7 @@ class Samples(Method):
     of: Method
     n: int = 5
     temperatures: tuple[float, ...] = ()
+    spare: bool = False  # Whether the others are enough when a sample's reply can't be used
 
     def __post_init__(self) -> None:
         if self.n < 1:
@@ -57,9 +58,17 @@ class Samples(Method):
             if self.temperatures:
                 low, high = self.temperatures[0], self.temperatures[-1]
                 method = method.but(temperature=round(low + (high - low) * number / max(self.n - 1, 1), 3))
-            return method(case, replace(branch, sample=context.sample * self.n + number))
+            try:
+                return method(case, replace(branch, sample=context.sample * self.n + number))
+            except CaseError as failure:
+                if not self.spare or failure.kind not in REPLY_FAULTS:
+                    raise
+                return failure
 
-        return context.map(sample, range(self.n))
+        results = context.map(sample, range(self.n))
+        if not (usable := [result for result in results if not isinstance(result, CaseError)]):
+            raise results[0]
+        return usable
 
 # %% ../nbs/lib/059_combinators.ipynb #694862dc
 class EachModel(Method):

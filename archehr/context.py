@@ -5,11 +5,11 @@
 # %% auto #0
 __all__ = ['Item', 'Result', 'Trace', 'plain', 'Context', 'Method', 'Function', 'Listed']
 
-# %% ../nbs/lib/051_context.ipynb #91ef586b
-from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor
+# %% ../nbs/lib/051_context.ipynb #35b8e7d0
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeVar, cast
 
 from .blocks import Block
 from .cases import Case
@@ -53,6 +53,8 @@ class Context:
     values: Mapping[str, Any] = field(default_factory=dict)  # Earlier steps' results, by name
     sample: int = 0
     path: tuple[str, ...] = ()
+    prompts: Mapping[tuple[str, str], Any] = field(default_factory=dict)  # Tuned prompts, by task and program
+    shared: dict[Hashable, Future[Any]] = field(default_factory=dict)  # What `once` has worked out, for all cases
 
     @property
     def lm(self) -> LM:
@@ -67,11 +69,24 @@ class Context:
         "This context with more values for prompts to use."
         return replace(self, values={**self.values, **values})
 
+    def once(self, key: Hashable, work: Callable[[], Result]) -> Result:
+        "The result of `work`, which only the first case to ask for `key` does."
+        mine: Future[Result] = Future()
+        if self.shared.setdefault(key, mine) is mine:
+            try:
+                mine.set_result(work())
+            except BaseException as error:
+                mine.set_exception(error)
+        return cast(Result, self.shared[key].result())
+
+    def note(self, name: str, value: object) -> None:
+        "Record `value` in the trace."
+        self.trace.steps[".".join((*self.path, name))] = plain(value)
+
     def step(self, name: str, work: Callable[[Self], Result]) -> Result:
         "Do `work` as the step called `name`, and record its result."
-        inner = replace(self, path=(*self.path, name))
-        result = work(inner)
-        self.trace.steps[".".join(inner.path)] = plain(result)
+        result = work(replace(self, path=(*self.path, name)))
+        self.note(name, result)
         return result
 
     def map(self, work: Callable[[Item, Self], Result], items: Iterable[Item]) -> list[Result]:
@@ -83,7 +98,7 @@ class Context:
             return branch.step(str(position + 1), lambda context: work(item, context))
 
         try:
-            with ThreadPoolExecutor(8) as threads:
+            with ThreadPoolExecutor(12) as threads:
                 return list(threads.map(do, range(len(branches))))
         finally:
             for _, branch in branches:

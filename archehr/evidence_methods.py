@@ -6,8 +6,8 @@
 __all__ = ['sbert', 'biolinkbert', 'medcpt', 'clinical_longformer', 'minilm_rerank', 'bge_rerank', 'zero_shot', 'inclusive',
            'balanced', 'stepwise', 'scev', 'sub_questions', 'for_sub_question', 'decomposition', 'claims', 'for_claim',
            'claim_verify', 'multi_perspective', 'cea', 'sbert_llm', 'biolinkbert_llm', 'prompt_union', 'iterative',
-           'hybrid_few_shot', 'model_union', 'essential', 'majority', 'cite', 'answer_first', 'synthetic_few_shot',
-           'METHODS', 'Everything', 'select', 'LeaveOneOut', 'Citations']
+           'hybrid_few_shot', 'model_union', 'essential', 'gepa', 'majority', 'cite', 'answer_first',
+           'synthetic_few_shot', 'stacked', 'METHODS', 'Everything', 'select', 'LeaveOneOut', 'Citations']
 
 # %% ../nbs/lib/081_evidence_methods.ipynb #9f30182c
 from .cases import Case
@@ -15,10 +15,12 @@ from .citations import cited_ids
 from .combinators import Chain, EachModel, ForEach, Narrow, Samples, Several, Top, Vote, union
 from .context import Context, Listed, Method
 from .exemplars import Nearest
-from .extractive import MostRelevant
+from .learned import Learned
+from .programs import Tuned
 from .prompting import QUESTIONS, WITH_NOTE, WITH_SENTENCES, Ask
 from .readers import Cited, Ids
 from .similarity import BM25, Blend, Dense, Rerank, RougeL, TfIdf
+from .stacking import Stacked
 from .step_readers import Items, YesNo
 from .synthetic import Invented
 
@@ -137,7 +139,8 @@ essential = select(
     "the answer would be incomplete without it, because it gives a finding, procedure, result, line of reasoning or "
     "recommendation on what was asked. Be precise: leave out sentences that are only context, or unrelated."
 ).but(without="clinician_question")
-majority = Vote(EachModel(essential.but(temperature=0.3)))
+gepa = Tuned(essential, "evidence", "gepa")
+majority = Vote(EachModel(gepa.but(temperature=0.3, program="")))
 
 # %% ../nbs/lib/081_evidence_methods.ipynb #910b5ed9
 class Citations(Method):
@@ -159,9 +162,12 @@ cite = Ask(
 answer_first = union(Samples(Citations(cite.but(temperature=0.7)), n=3))
 synthetic_few_shot = essential.but(exemplars=Invented())
 
-# %% ../nbs/lib/081_evidence_methods.ipynb #50cde1e4
+# %% ../nbs/lib/081_evidence_methods.ipynb #571b2625
+stacked = Stacked("evidence", members=(essential, balanced, inclusive))
+
 METHODS = {
-    "local": Listed(MostRelevant(), "Small encoders on this machine"),
+    "local": Listed(Learned("evidence"), "Small models on this machine, fitted on the pool"),
+    "stacked": Listed(stacked, "local's signals and several members' votes, weighed on the pool"),
     "all": Listed(Everything(), "Every sentence: the floor for every table"),
     "bm25": Listed(Top(BM25()), "Top 7 by BM25", "G 4.1.1"),
     "tfidf": Listed(Top(TfIdf()), "Top 7 by TF-IDF cosine", "G 4.1.1"),
@@ -187,6 +193,7 @@ METHODS = {
     "hybrid_few_shot": Listed(hybrid_few_shot, "Five exemplars by cosine and ROUGE-L", "W 7.1"),
     "model_union": Listed(model_union, "The union of hybrid_few_shot over several models", "W 7.1"),
     "essential": Listed(essential, "A prompt that favours precision", "O 6"),
+    "gepa": Listed(gepa, "essential, with an instruction tuned by GEPA", "O 4.3"),
     "majority": Listed(majority, "A strict majority of essential over several models", "O 4.4"),
     "synthetic_few_shot": Listed(synthetic_few_shot, "Exemplars that the model writes", "V 5.3"),
     "answer_first": Listed(answer_first, "What three cited drafts cite", "UIC 2026"),

@@ -22,7 +22,8 @@ def same_case(case: Case, other: Case) -> bool:
     "Whether `other` is `case`, of which we may see only the narrative or part of the note."
     if case.narrative.split() != other.narrative.split():
         return False
-    return not case.sentences or bool({s.text for s in case.sentences} & {s.text for s in other.sentences})
+    texts = {sentence.text for sentence in case.sentences}
+    return 2 * len(texts & {sentence.text for sentence in other.sentences}) >= len(texts)
 
 
 def labelled_pool(context: Context) -> Dataset:
@@ -33,7 +34,7 @@ def labelled_pool(context: Context) -> Dataset:
         for name in (*context.task.inputs, context.task.label):
             context.task.require(name, context.pool)
     except InputError as error:
-        raise InputError(f"{error} This is the pool of exemplars: name another with `pool`.") from None
+        raise InputError(f"{error} This is the pool of labelled cases: name another with `pool`.") from None
     return context.pool
 
 # %% ../nbs/lib/054_exemplars.ipynb #a1d2613f
@@ -67,7 +68,7 @@ class Exemplars(Block):
         own = {position for position, other in enumerate(pool) if same_case(case, other)}
         self._enough(len(pool) - len(own))
         chosen = [pool[p] for p in self.order(case, pool, self.k + len(own)) if p not in own][: self.k]
-        context.trace.steps[".".join((*context.path, "exemplars"))] = [other.id for other in chosen]
+        context.note("exemplars", [other.id for other in chosen])
         return [(other, context.pool.gold[other.id]) for other in chosen]
 
 # %% ../nbs/lib/054_exemplars.ipynb #817132e3

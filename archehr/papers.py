@@ -27,8 +27,13 @@ class Row:
     method: str = ""
     model: str = ""
     options: Mapping[str, Any] = field(default_factory=dict)
-    needs: str = ""  # Something that must be trained first
+    adapter: str = ""  # The recipe that is trained on `model` first
+    tuned: Mapping[str, str] = field(default_factory=dict)  # For each task with a tuned program, its student
     published: Mapping[str, float] = field(default_factory=dict)
+
+    @property
+    def learns(self) -> bool:
+        return bool(self.adapter or self.tuned)
 
 
 @dataclass(frozen=True)
@@ -44,6 +49,7 @@ class Table:
     models: Mapping[str, str]
     note: str = ""
     reference: str = "evidence"
+    teacher: str = ""  # Of its tuned programs. Default: each one's student
     doubtful: Sequence[str] = ()  # Columns that no measurement should be compared with
 
     @property

@@ -15,6 +15,7 @@ from typing import Any
 from .cases import Gold
 from .data import SAMPLE, Dataset, load
 from .errors import InputError, look_up
+from .files import PathLike
 from .papers import Row, Table, published_tables, read_toml
 from .tasks import get_task
 
@@ -36,6 +37,7 @@ class Profile:
 
     release: Path | None = None
     models: Mapping[str, str] = field(default_factory=dict)
+    extra: PathLike | None = None  # More pairs for the adapters of `interpret`
 
     def __post_init__(self) -> None:
         known = {name: None for table in published_tables().values() for name in table.models}
@@ -46,7 +48,7 @@ class Profile:
     @property
     def is_standard(self) -> bool:
         "Whether this is the small profile unchanged, whose tables are kept in git."
-        return self.release is None and not self.models
+        return self.release is None and not self.models and not self.extra
 
     def data(self, table: Table, task: str) -> Dataset:
         if self.release is None:
@@ -58,9 +60,23 @@ class Profile:
             return self._load(SAMPLE / "dev").select(self._small["pool"])
         return self._load(self.release / "dev")
 
-    def model(self, table: Table, names: str) -> str:
+    def labelled(self, task: str) -> Dataset:
+        "The cases to learn from. Questions are public for the 2025 test split too."
+        if self.release is None:
+            return self.pool().select(self._small["training"]["pool"])
+        return joined([self.pool(), self._load(self.release / "test")], task) if task == "interpret" else self.pool()
+
+    def training(self, kind: str) -> dict[str, Any]:
+        "Changes to a `recipe`, or to an optimizer's search."
+        return {} if self.release else dict(self._small["training"][kind])
+
+    def row_model(self, table: Table, row: Row) -> str:
+        return self.model(table, row.model, row.learns)
+
+    def model(self, table: Table, names: str, learns: bool = False) -> str:
         "The model string for a row's comma-separated short names."
-        small = {name: model for model, replaced in self._small["models"].items() for name in replaced}
+        learner = self._small["training"]["model"] if learns else ""
+        small = {name: learner or model for model, replaced in self._small["models"].items() for name in replaced}
         models = {**(table.models if self.release else small), **self.models}
         return ",".join(models[name] for name in names.split(",") if name)
 

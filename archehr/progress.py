@@ -17,7 +17,7 @@ _bars: list[Any] = []
 
 # %% ../nbs/lib/006_progress.ipynb #9ef631e6
 @contextmanager
-def progress(name: str, total: int, unit: str) -> Iterator[Any]:
+def progress(name: str, total: int | None, unit: str) -> Iterator[Any]:
     "A bar to `update` as work is done."
     interval = 0.2 if sys.stderr.isatty() else 5
     with tqdm(desc=name, total=total, unit=unit, delay=3, mininterval=interval, miniters=0, smoothing=0) as bar:

@@ -119,6 +119,7 @@ class Ask(Method):
     seed: int = 0  # Another seed gives other samples
     retries: int = 2
     structured: bool = True  # Whether the schema is sent, as well as described
+    demos: tuple[tuple[str, str], ...] = ()  # Inputs and replies that every case is shown
 
     @property
     def uses_model(self) -> bool:
@@ -133,6 +134,7 @@ class Ask(Method):
     def messages(self, case: Case, context: Context) -> list[Message]:
         "The instruction, each exemplar as a pair of turns, and the case."
         turns = [("system", f"{self.instruction.strip()}\n\n{self.reads.request}")]
+        turns += [turn for demo in self.demos for turn in zip(("user", "assistant"), demo, strict=True)]
         for other, gold in self.exemplars(case, context) if self.exemplars else ():
             turns += [
                 ("user", fill(self.inputs, other, {}, self.without)),
@@ -151,6 +153,6 @@ class Ask(Method):
             schema=self.reads.schema(case) if self.structured else None,
             sample=context.sample + 10_000 * self.seed,
             enough_words=self.reads.enough_words,
-            shared_messages=len(messages) - 1 if self.exemplars and self.exemplars.shared else 1,
+            shared_messages=len(messages) - 1 if self.exemplars and self.exemplars.shared else 1 + 2 * len(self.demos),
         )
         return converse(request, self.reads, case, context, self.retries)

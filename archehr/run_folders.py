@@ -13,21 +13,11 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from .errors import say
-from .files import private_folder
+from .files import hide_from_git, private_folder
 
 RECORD, TRACES, SCORES, CASE_SCORES = "run.json", "traces.jsonl", "scores.json", "case_scores.json"
 RUN_FILES = (TRACES, CASE_SCORES, SCORES, "submission.json", "submission.zip", RECORD)
 INCOMPLETE, _LOCK = "incomplete", ".archehr.lock"
-
-# %% ../nbs/lib/090_run_folders.ipynb #edfbc641
-def _hide_from_git(folder: Path) -> None:
-    ignore = folder / ".gitignore"
-    had = ignore.read_text(errors="replace").splitlines() if ignore.exists() else []
-    names = [f"/{name}" for name in (*RUN_FILES, INCOMPLETE, _LOCK, *([] if had else [ignore.name]))]
-    if missing := [name for name in names if name not in had]:
-        ignore.touch(mode=0o600)
-        with ignore.open("a") as stream:
-            stream.write("\n".join(["", *missing, ""]))
 
 # %% ../nbs/lib/090_run_folders.ipynb #9ef631e6
 @contextmanager
@@ -41,7 +31,7 @@ def staged(folder: Path) -> Iterator[Path]:
         lock.acquire()
     staging = folder / INCOMPLETE
     try:
-        _hide_from_git(folder)
+        hide_from_git(folder, (*RUN_FILES, INCOMPLETE, _LOCK))
         _clear(staging)
         yield private_folder(staging)
         for name in RUN_FILES:

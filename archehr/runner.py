@@ -16,17 +16,15 @@ from pathlib import Path
 from typing import Any
 
 from .data import CaseIds, Dataset
-from .errors import InputError
 from .files import PathLike, as_path, replacing, write_json
-from .lm import ModelChoice
-from .plans import Options, Plan, plan_run
+from .lm import ModelChoice, checked_limits
+from .plans import Plan, plan_run
 from .registry import MethodChoice
 from .run_folders import CASE_SCORES, RECORD, SCORES, TRACES, staged
 from .runs import RUN_FORMAT, Run, RunFailed
-from .settings import whole_number
+from .specs import Options
 from .submissions import Submission, write_submission
 from .sweeps import sweep
-from .usage import Budget
 
 # %% ../nbs/lib/094_runner.ipynb #63fe6bbe
 def _predict(plan: Plan, folder: Path) -> tuple[Submission, dict[str, Any]]:
@@ -77,6 +75,7 @@ def run(
     options: Options | None = None,  # Changes to the method, such as "k=5" or {"k": 5}
     cases: CaseIds | None = None,  # Only these, such as "1-5"
     fallback: MethodChoice | None = None,  # A method for the cases that fail
+    programs: PathLike | None = None,  # Where tuned programs are looked up. Default: outputs/programs
     allow_remote: str | Iterable[str] = "",  # Hosts that may receive patient text
     cache_only: bool = False,  # Fail where a reply isn't cached
     max_calls: int | None = None,
@@ -84,11 +83,7 @@ def run(
     concurrency: int | None = None,  # Calls at once to each API model
 ) -> Run:
     "Run a method over a split; write, check and score its submission. Raises `RunFailed` if any case fails."
-    if not isinstance(cache_only, bool):
-        raise InputError(f"cache_only is True or False, not {cache_only!r}.")
-    caps = {"max_calls": max_calls, "max_total_tokens": max_total_tokens}
-    budget = Budget(**{name: whole_number(name, cap, least=0) for name, cap in caps.items() if cap is not None})
     folder = None if out in (None, "") else as_path(out)
-    limits: dict[str, Any] = {"budget": budget, "cache_only": cache_only, "concurrency": concurrency}
-    plan = plan_run(task, data, method, model, pool, options, cases, fallback, allow_remote or "", **limits)
+    limits = checked_limits(cache_only, max_calls, max_total_tokens, concurrency)
+    plan = plan_run(task, data, method, model, pool, options, cases, fallback, allow_remote or "", programs, **limits)
     return execute(plan, folder or plan.default_folder())

@@ -13,7 +13,7 @@ from pathlib import Path
 from textwrap import shorten
 from typing import Any
 
-from .cases import html_table
+from .cases import html_table, text_table
 from .errors import ArchEHRError, InputError, listing
 from .files import PathLike, as_path, read_json
 from .run_folders import CASE_SCORES, RECORD, SCORES, TRACES
@@ -59,9 +59,7 @@ class Run:
         return {trace["case_id"]: trace["prediction"] for trace in self.traces() if "prediction" in trace}
 
     def __repr__(self) -> str:
-        return "\n".join(
-            f"{label + ':':<9} {text}".replace("\n", "\n" + " " * 10) for label, text in summary(self).items()
-        )
+        return text_table(summary(self))
 
     def _repr_html_(self) -> str:
         return html_table(summary(self))

@@ -14,7 +14,7 @@ from pathlib import Path
 import platformdirs
 from diskcache import Cache
 
-from .files import as_path, private_folder
+from .files import as_path, hidden_folder, private_folder
 from .settings import setting
 
 CACHE_FORMAT = 1
@@ -24,10 +24,7 @@ class Store:
     "Bytes by key, in one SQLite file."
 
     def __init__(self, folder: Path) -> None:
-        private_folder(folder)
-        (folder / "cache.db").touch(mode=0o600)  # SQLite gives its side files the same mode
-        (folder / ".gitignore").touch(mode=0o600)
-        (folder / ".gitignore").write_text("*\n")
+        (hidden_folder(folder) / "cache.db").touch(mode=0o600)  # SQLite gives its side files the same mode
         self._cache = Cache(folder, eviction_policy="none", disk_min_file_size=2**30)
         self._thread = ThreadPoolExecutor(1, "archehr-store")
 

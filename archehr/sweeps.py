@@ -66,5 +66,6 @@ def sweep(
             yield from threads.map(work, cases)
         except Stopped as stopped:
             raise stop.cause or stopped from None
-        finally:
+        except BaseException:
             stop.set()
+            raise

@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['QUESTION_WORDS', 'ANSWER_WORDS', 'TASKS', 'Task', 'get_task']
 
-# %% ../nbs/lib/016_tasks.ipynb #c8594ede
-from collections.abc import Callable
+# %% ../nbs/lib/016_tasks.ipynb #885ad4aa
+import random
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -14,6 +15,7 @@ from .cases import Case, Gold, Link
 from .citations import CitedSentence, closed, first_words, format_cited, parse_cited
 from .data import KEY_NAME, Dataset
 from .errors import CaseError, InputError, listing, look_up
+from .files import digest
 
 QUESTION_WORDS, ANSWER_WORDS = 15, 75
 
@@ -93,6 +95,23 @@ class Task:
         if self.name == "interpret":
             return Case(case.id, case.narrative)
         return case if self.name == "align" else replace(case, answer_sentences=())
+
+    def mark(self, case: Case) -> str:
+        "A hash by which `case` is known again, in another file and under another id."
+        texts = [case.narrative, *(sentence.text for sentence in self.view(case).sentences)]
+        return digest(" ".join(texts).lower().split())[:16]
+
+    def split(self, data: Dataset, shares: Sequence[float], seed: int = 0) -> list[Dataset]:
+        "Random parts in proportion to `shares`. A repeated case stays in one part, and no share above 0 is empty."
+        marks = {case.id: self.mark(case) for case in data}
+        order = sorted(set(marks.values()))
+        random.Random(seed).shuffle(order)
+        sizes = [max(round(len(order) * share / sum(shares)), share > 0) for share in shares]
+        sizes[sizes.index(max(sizes))] += len(order) - sum(sizes)
+        if any(share > 0 and size < 1 for share, size in zip(shares, sizes, strict=True)):
+            raise InputError(f"{data.source}: {len(order)} different case(s) are too few to split.")
+        part_of = dict(zip(order, (part for part, size in enumerate(sizes) for _ in range(size)), strict=True))
+        return [data.only(id for id in marks if part_of[marks[id]] == part) for part in range(len(sizes))]
 
     def is_labelled(self, gold: Gold) -> bool:
         return getattr(gold, self.label) is not None

@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['SMALL_MODEL', 'Trial', 'try_method']
 
-# %% ../nbs/lib/060_trials.ipynb #db7a89ce
-from dataclasses import dataclass
+# %% ../nbs/lib/060_trials.ipynb #4e68541a
+from dataclasses import dataclass, replace
 from typing import Any
 
 from .cases import html_table
@@ -14,6 +14,7 @@ from .context import Context, Method
 from .data import SAMPLE, example, load
 from .lm import ModelChoice, Models
 from .privacy import Consent
+from .programs import load_programs, tuned_blocks
 from .tasks import get_task
 
 SMALL_MODEL = "hf:HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -37,6 +38,8 @@ def try_method(task: str, method: Method, model: ModelChoice = SMALL_MODEL) -> T
     chosen, models = get_task(task), Models(Consent(exempt=True))
     pool = load(SAMPLE / "dev") if method.uses_pool else None
     context = Context(chosen, models, models.open(model) if method.uses_model else (), pool)
+    prompts = {key: program.prompts for key, program in load_programs(tuned_blocks([method])).items()}
+    context = replace(context, prompts=prompts)
     method.prepare(context)
     case = chosen.view(example()[1])
     return Trial(chosen.finish(case, method(case, context)), context.trace.steps, context.trace.calls)

@@ -3,7 +3,9 @@
 import sys
 from importlib import import_module
 
-for name in sys.argv[1:] or ("scoring", "sweeps", "generation"):
+EVERY = ("scoring", "sweeps", "generation", "interfaces", "records", "drafts", "local", "ensembles", "finetuning")
+
+for name in sys.argv[1:] or EVERY:
     module = import_module(f"benchmarks.{name}")
     print(module.__doc__, flush=True)
     module.main()

@@ -21,8 +21,9 @@ def isolated(tmp_path_factory):
         for name in list(os.environ):
             if name.startswith(("ARCHEHR_", "OPENAI_", "OPENROUTER_", "ANTHROPIC_", "AWS_")):
                 patch.delenv(name)
-        for name, place in {"SETTINGS": "settings.ini", "CACHE": "cache", "RUNS": "runs"}.items():
-            patch.setenv(f"ARCHEHR_{name}", str(home / place))
+        patch.setenv("ARCHEHR_SETTINGS", str(home / "settings.ini"))
+        for place in ("cache", "runs", "programs", "adapters"):
+            patch.setenv(f"ARCHEHR_{place.upper()}", str(home / place))
         yield
 
 
@@ -36,6 +37,13 @@ def fresh_cache(tmp_path, monkeypatch):
 def server(fresh_cache):
     with FakeServer() as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def tiny_model(tmp_path_factory):
+    from tests.support.tiny import save_tiny_model
+
+    return f"hf:{save_tiny_model(tmp_path_factory.mktemp('tiny'))}"
 
 
 @pytest.fixture

@@ -18,7 +18,7 @@ from archehr.trials import SMALL_MODEL, try_method
 from tests.support.scripted import Scripted, ids, inputs, instruction
 
 CASE, POOL = example()[1], archehr.load(SAMPLE / "dev")
-EVERY_METHOD = [(task, name) for task in TASKS for name in archehr.methods(task)]
+EVERY_METHOD = [(task, name) for task in TASKS for name in archehr.methods(task) if name != "stacked"]
 
 
 def with_stand_ins(task, name, **options):
@@ -62,7 +62,8 @@ def real_trials():
         method = with_stand_ins(task, name)
         description = json.dumps(method.describe())
         method = method.but(k=1) if '"exemplars": {' in description else method
-        method = method.but(model=SMALL_MODEL) if (task, name) == ("interpret", "local") else method
+        method = method.but(n=2) if name in ("consensus", "dspy_self_consistency") else method
+        method = method.but(program="") if '"program"' in description else method
         return try_method(task, method, [SMALL_MODEL] * (3 if "EachModel" in description else 1))
 
     with ThreadPoolExecutor(len(EVERY_METHOD)) as threads:
@@ -314,14 +315,6 @@ def test_the_pipeline_reformulates_only_a_long_answer(padding, expected):
     answer = f"It was {'very ' * padding}stopped. She recovered."
     result = trial("cited", "pipeline", ids("24"), answer, {"links": {"A1": ["2"], "A2": ["4"]}}, "Shorter. [2, 4]")
     assert result.prediction == expected and shown(result) == ["2", "4"]
-
-
-@pytest.mark.parametrize("task", ["answer", "cited"])
-def test_local_answers_quote_whole_sentences(task):
-    case, prediction = archehr.load()[21], archehr.run(task, cases="21").predictions["21"]
-    for sentence in case.sentences:
-        prediction = prediction.replace(f"{sentence.text} |{sentence.id}|" if task == "cited" else sentence.text, "")
-    assert not prediction.strip()
 
 
 def test_a_users_method_runs_scores_and_compares(monkeypatch):

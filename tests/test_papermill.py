@@ -4,6 +4,7 @@ import pytest
 
 import archehr
 from tests.support.command import ROOT, command
+from tests.support.server import completion
 
 
 def papermill(notebook, folder, **parameters):
@@ -19,6 +20,34 @@ def test_task_notebook_writes_a_scored_submission(notebook, tmp_path):
     assert [entry["case_id"] for entry in run.submission] == ["21", "22"]
     assert run.record["task"] == notebook[3:] and run.scores[run.scores.headline] > 0
     assert "Scores" in (tmp_path / "executed.ipynb").read_text("utf-8")
+
+
+def test_optimize_notebook_shows_before_and_after_and_leaves_no_dspy_cache(tmp_path, server, monkeypatch):
+    server.answer = lambda call: completion(json.dumps({"new_instruction": "Be exact.", "sentence_ids": ["2"]}))
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    result = papermill(
+        "06_optimize", tmp_path, task="evidence", model=server.openai, search="trials=1", programs="mine"
+    )
+    assert result.returncode == 0, result.stderr
+    assert all(word in (tmp_path / "executed.ipynb").read_text("utf-8") for word in ("Before", "After", "95%"))
+    run = command(
+        "archehr", "run", "evidence", "--method=gepa", "--model", server.openai, "--programs=mine", cwd=tmp_path
+    )
+    assert run.returncode == 0, run.stderr
+    assert not list(tmp_path.glob("home/.dspy*"))
+
+
+def test_finetune_notebook_plots_its_curves(tmp_path, tiny_model):
+    result = papermill("07_finetune", tmp_path, model=tiny_model, options="max_steps=2", out="adapter")
+    assert result.returncode == 0, result.stderr
+    assert "image/png" in (tmp_path / "executed.ipynb").read_text("utf-8")
+
+
+def test_ask_notebook_shows_the_review(tmp_path):
+    result = papermill("09_ask", tmp_path, html="draft.html")
+    assert result.returncode == 0, result.stderr
+    assert "srcdoc" in (tmp_path / "executed.ipynb").read_text("utf-8")
+    assert 'class="evidence"' in (tmp_path / "draft.html").read_text("utf-8")
 
 
 def test_data_notebook_plots(tmp_path):

@@ -10,9 +10,11 @@ import pytest
 
 import archehr
 from archehr.data import SAMPLE
+from archehr.discrepancies import drugs
 from archehr.errors import InputError, PrivacyError
 from tests.support.command import command
 from tests.support.data import copy_split
+from tests.support.scripted import Scripted, tutor_and_student
 from tests.support.server import completion, message
 
 
@@ -117,6 +119,25 @@ def test_loopback_never_goes_through_a_proxy(api, own, sent, monkeypatch):
     monkeypatch.setenv("HTTP_PROXY", "http://proxy.example:3128")
     select(f"{api}:m@http://localhost:8000/v1", own)
     assert routes(sent) == [("localhost", None)]
+
+
+def test_a_program_tuned_on_real_notes_ends_the_samples_exemption(own, sent, tmp_path):
+    archehr.optimize("evidence", Scripted(tutor_and_student), data=own, programs=tmp_path, search="trials=1")
+    with pytest.raises(PrivacyError):
+        archehr.run("evidence", None, "gepa", "openai:m@https://llm.example/v1", programs=tmp_path)
+    with pytest.raises(PrivacyError):
+        archehr.optimize("evidence", Scripted(""), data=own, teacher="openai:m@https://llm.example/v1")
+    assert not sent
+
+
+def test_ask_needs_consent_even_for_the_sample_note(sent):
+    with pytest.raises(PrivacyError):
+        archehr.ask(SAMPLE / "note.txt", "Why?", model="openai:m@https://llm.example/v1")
+    assert not sent
+
+
+def test_drug_names_are_looked_up_offline():
+    assert drugs("Lasix and Coumadin") == {"lasix": "furosemide", "coumadin": "warfarin"}
 
 
 def test_the_sample_is_exempt_unless_the_pool_is_not(own, sent):

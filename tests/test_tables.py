@@ -2,6 +2,7 @@ import re
 import shutil
 import subprocess
 from dataclasses import replace
+from unittest.mock import patch
 
 import pandas as pd
 import pytest
@@ -9,11 +10,13 @@ import pytest
 import archehr
 from archehr.data import KEY_NAME, SAMPLE
 from archehr.errors import PrivacyError
+from archehr.measuring import measure_row
 from archehr.papers import published_tables
 from archehr.profiles import Profile
 from archehr.specs import parse_specs
 from tests.support.command import ROOT
 from tests.support.data import copy_split
+from tests.support.scripted import Scripted, tutor_and_student
 from tests.support.server import completion
 
 TABLES = published_tables()
@@ -45,7 +48,7 @@ def test_every_row_names_a_method_models_and_options_that_exist(table):
         for row in table.rows:
             model = profile.model(table, row.model)
             assert not model or parse_specs(model)
-            if row.method and not row.needs:
+            if row.method:
                 assert archehr.method(row.task, row.method).but(profile.options(table, row)).uses_model == bool(model)
 
 
@@ -99,6 +102,17 @@ def test_own_data_gives_differences_in_a_folder_that_git_ignores(release, server
     assert pd.isna(broken["micro_f1"]) and broken["parse_failures"] == 100
     assert "20 of 20 cases failed" in report.markdown
     assert subprocess.check_output(["git", "status", "--porcelain"]) == b""
+
+
+def test_a_row_that_is_tuned_on_its_own_split_runs_in_two_folds(release):
+    model = Scripted(tutor_and_student)
+    table = TABLES["gigitai-4"]
+    row = next(row for row in table.rows if row.method == "dspy_direct")
+    profile = Profile(release)
+    profile.model, profile.training = lambda _, names, *__, **___: model if names else "", lambda _: {"trials": 1}
+    with patch("archehr.learned_rows.digest", lambda value: value[1]):
+        result = measure_row(table, row, profile)
+    assert result.reason == "In two folds." and len(result.scores.cases) == 20
 
 
 def test_lack_of_consent_stops_a_table(release, monkeypatch):

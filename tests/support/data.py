@@ -19,11 +19,11 @@ def copy_split(folder, split="dev", xml=lambda text: text, key=lambda entries: N
     return folder
 
 
-def many_cases(folder, count, with_key=True):
-    """The sample's 40 cases repeated, each made distinct, so that no cache or merging can help."""
+def many_cases(folder, count, with_key=True, splits=("dev", "test"), distinct=True):
+    """The sample's cases repeated; if each is made `distinct`, no cache or merging can help."""
     originals = [
         pair
-        for split in ("dev", "test")
+        for split in splits
         for pair in zip(
             ElementTree.parse(SAMPLE / split / XML_NAME).getroot(),
             json.loads((SAMPLE / split / KEY_NAME).read_text("utf-8")),
@@ -34,10 +34,11 @@ def many_cases(folder, count, with_key=True):
     for number, original in zip(range(1, count + 1), cycle(originals)):
         case, entry = deepcopy(original)
         case.set("id", str(number))
+        mark = f" Reference {number}." * distinct
         for field in ("patient_narrative", "note_excerpt"):
-            case.find(field).text += f" Reference {number}."
+            case.find(field).text += mark
         entry["case_id"] = str(number)
-        entry["clinician_answer_without_citations"] += f" Reference {number}."
+        entry["clinician_answer_without_citations"] += mark
         root.append(case)
         key.append(entry)
     folder.mkdir(parents=True)

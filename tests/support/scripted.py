@@ -33,3 +33,17 @@ def instruction(request):
 
 def inputs(request):
     return request.messages[-1]["content"]
+
+
+def tutor_and_student(request):
+    """As a teacher it proposes "Be exact."; as a student it does well only when told that."""
+    fields = list((request.schema or {}).get("properties", ()))
+    if fields and not {"answer", "sentence_ids", "links", "question"} & set(fields):
+        return dict.fromkeys(fields, "Be exact.")
+    if "You assess" in instruction(request):
+        return "Name the treatment."
+    exact = instruction(request).startswith("Be exact.")
+    text = "Why was the treatment needed, and what did he or she have?" if exact else "Zzz?"
+    chosen = [line[1:].partition("]")[0] for line in inputs(request).splitlines() if line[:1] == "["] if exact else []
+    notes = [id for id in chosen if id.isdigit()]
+    return {"question": text, "answer": text, "sentence_ids": notes, "links": {"A1": notes}}
