@@ -15,7 +15,8 @@ from typing import Any
 
 from .errors import InputError, ModelError
 from .files import as_path
-from .weights import batches_by_length, best_device, loading
+from .padding import batches_by_length
+from .weights import best_device, loading
 
 HUB_REPOSITORY, HUB_FILE, BACKBONE = "yzha/AlignScore", "AlignScore-base.ckpt", "FacebookAI/roberta-base"
 MAX_TOKENS = 512

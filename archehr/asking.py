@@ -20,6 +20,7 @@ from .declining import LEAST_CHANCE, chance_of_answer
 from .drafts import Draft, DraftSentence
 from .errors import CaseError, InputError
 from .files import PathLike
+from .grounding import asked_in
 from .headings import is_statement
 from .lm import ModelChoice, Models, checked_limits, model_list
 from .narrowing import as_case, narrowed
@@ -53,7 +54,7 @@ class Asker:
 
     name: str
     method: Method
-    interpreter: Stage
+    interpreter: Stage | None
     context: Context
     most_words: int
     always_answer: bool
@@ -61,6 +62,8 @@ class Asker:
     def interpreted(self, question: str) -> str:
         if len(question.split()) <= QUESTION_WORDS:
             return question
+        if not self.interpreter:
+            return asked_in(question)
         case = Case("1", question)
         return str(get_task("interpret").finish(case, self.interpreter(case, replace(self.context, trace=Trace()))))
 
@@ -118,7 +121,7 @@ def asker(
     prompts = {key: program.prompts for key, program in load_programs(tuned_blocks([main]), programs).items()}
     context = Context(get_task("cited"), models, models.open(listed), load(pool or SAMPLE / "dev"), prompts=prompts)
     main.prepare(context)
-    interpreter = Stage("interpret", "zero_shot" if len(listed) == 1 else "local")
+    interpreter = Stage("interpret", "zero_shot") if len(listed) == 1 else None
     words = whole_number("most_words", most_words or (MODEL_WORDS if listed else EXCERPT_WORDS), least=50)
     return Asker(name, main, interpreter, context, words, always_answer)
 

@@ -12,7 +12,8 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-from .weights import batches_by_length, best_device, loading
+from .padding import batches_by_length
+from .weights import best_device, loading
 
 # bert-score finds its baseline under this name only, not under `distilbert/...`.
 BERTSCORE_MODEL, BERTSCORE_LAYER = "distilbert-base-uncased", 4

@@ -16,7 +16,7 @@ from .context import Context
 from .discrepancies import OPPOSITE, discrepancies
 from .encoders import cross_encode
 from .learned import Learned
-from .quoting import readable
+from .quoting import quotation
 from .shorthand import spelled_out
 
 NLI = "cross-encoder/nli-deberta-v3-small"
@@ -65,7 +65,7 @@ def check_sentences(sentences: Sequence[CitedSentence], case: Case, context: Con
     "The marks of each sentence. One that passes has none."
     cited = [[source.text for source in case.keeping(sentence.citations).sentences] for sentence in sentences]
     quoted = [
-        sentence.text in [text.replace("|", "/") for text in (*sources, *map(readable, sources))]
+        bool(sources) and sentence.text == quotation(sources).replace("|", "/")
         for sentence, sources in zip(sentences, cited, strict=True)
     ]
     if all(quoted):

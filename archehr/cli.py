@@ -11,6 +11,7 @@ import os
 import sys
 from argparse import SUPPRESS, ArgumentParser
 from collections.abc import Callable, Sequence
+from io import TextIOWrapper
 from typing import Any
 
 import archehr
@@ -241,6 +242,8 @@ def _parser() -> ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     "Run the command. The exit status is 0 for success, 1 for a failure, and 2 for wrong usage."
     arguments = vars(_parser().parse_args(argv))
+    if isinstance(sys.stdout, TextIOWrapper):  # notes hold characters that a terminal's encoding may lack
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return int(arguments.pop("action")(**arguments))
     except BrokenPipeError:  # as after `| head`

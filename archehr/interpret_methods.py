@@ -10,7 +10,7 @@ __all__ = ['rewrite', 'zero_shot', 'few_shot', 'rag_few_shot', 'rag_few_shot_cli
 from .combinators import Samples, Stage
 from .consensus import Consensus
 from .context import Listed
-from .encoders import MINILM, MPNET
+from .encoders import MPNET
 from .exemplars import Fixed, Nearest
 from .grounding import Grounded
 from .programs import Tuned
@@ -61,9 +61,10 @@ gepa, gepa_cot = Tuned(template, "interpret", "gepa"), Tuned(template_cot, "inte
 # %% ../nbs/lib/080_interpret_methods.ipynb #a3245363
 _drafts = Samples(rewrite.but(exemplars=Nearest(4, Dense(MPNET)), temperature=0.7), n=12, spare=True)
 consensus = Consensus(_drafts, support=10.0)
-local = Stage(
-    "interpret", Consensus(Grounded(_drafts.but(encoder=MINILM))), "hf:HuggingFaceTB/SmolLM2-135M-Instruct?batch_gb=0.5"
-)
+
+_nearby = rewrite.but(exemplars=Nearest(k=4))
+_grounded = Grounded(Samples(_nearby.but(temperature=0.0), n=1), Samples(_nearby.but(temperature=0.6), n=3, spare=True))
+local = Stage("interpret", _grounded, "hf:HuggingFaceTB/SmolLM2-360M-Instruct?batch_gb=0.7")
 
 # %% ../nbs/lib/080_interpret_methods.ipynb #50cde1e4
 METHODS = {

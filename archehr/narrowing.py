@@ -31,14 +31,12 @@ def _passages(note: Note) -> list[list[Span]]:
     passages: list[list[Span]] = []
     for span in split_note(note):
         last = passages[-1] if passages else []
-        if (
-            last
-            and last[0].paragraph == span.paragraph
-            and (_words([*last, span]) <= PASSAGE_WORDS or is_heading(last[-1].text))
-        ):
+        if not last or last[0].paragraph != span.paragraph:
+            passages.append([span])
+        elif _words([*last, span]) <= PASSAGE_WORDS or is_heading(last[-1].text):
             last.append(span)
         else:
-            passages.append([span])
+            passages.append([*(each for each in last if is_heading(each.text)), span])
     return passages
 
 # %% ../nbs/lib/134_narrowing.ipynb #feb7178d
@@ -55,7 +53,7 @@ def narrowed(notes: Sequence[Note], question: str, most_words: int) -> list[Span
         passages = ranked[: max(within.sum(), 1)]
     place = {note.name: position for position, note in enumerate(ordered)}
     return sorted(
-        (span for passage in passages for span in passage), key=lambda span: (place[span.note.name], span.start)
+        {span for passage in passages for span in passage}, key=lambda span: (place[span.note.name], span.start)
     )
 
 

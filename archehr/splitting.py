@@ -19,7 +19,7 @@ from .notes import Note, Span
 _MARKER = re.compile(r"\s*(?:[•◦▪●‣·]\s*|[-*–+o]\s+|\(?(?:\d{1,2}|[a-h])[.)]\s+|\d{1,2}[.)](?=[A-Z][a-z]))")
 _LABEL = re.compile(r"\s*(?:#|[A-Z][\w/&()' -]{0,40}:(?:\s|$))")
 _UNFINISHED = re.compile(
-    r"(?:,|\b(?:a|an|and|as|at|but|by|for|from|if|in|is|no|not|of|on|or|the|to|was|were|with|without))$"
+    r"(?:,|\b(?:The|No|Not|a|an|and|as|at|but|by|for|from|if|in|is|no|not|of|on|or|the|to|was|were|with|without))$"
 )
 
 
@@ -37,7 +37,8 @@ def _continues(line: str, following: str, width: int) -> bool:
     if _MARKER.match(following) or _LABEL.match(following) or line.endswith(":") or is_heading(following):
         return False
     is_full = 0 < width < len(line) + len(following.split()[0]) + 6
-    return is_full or (bool(re.match(r"\s+[a-z]", following)) and not line[0].isspace() and not is_heading(line))
+    is_indented = following[0].isspace() and not line[0].isspace() and not is_heading(line)
+    return is_full or (following.lstrip()[0].islower() and (is_indented or len(line) >= 60))
 
 # %% ../nbs/lib/133_splitting.ipynb #c6c8f57b
 def _blocks(text: str) -> Iterator[tuple[int, int, bool]]:

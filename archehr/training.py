@@ -27,7 +27,7 @@ from transformers import (
 from trl import DPOConfig, DPOTrainer, SFTConfig, SFTTrainer
 
 from .adapters import CHECKPOINTS
-from .errors import InputError, say
+from .errors import InputError, ModelError, say
 from .progress import progress
 from .recipes import Recipe
 from .training_pairs import Pair
@@ -141,6 +141,8 @@ def train(
         trainer.remove_callback(PrinterCallback)
         trainer.add_callback(_Steps(bar))
         trainer.train(resume_from_checkpoint=checkpoint and str(checkpoint))
+    if not all(weight.isfinite().all() for weight in trainer.model.parameters() if weight.requires_grad):
+        raise ModelError("Training diverged, so there is no adapter. Lower learning_rate.")
     if trainer.is_world_process_zero():
         trainer.model.save_pretrained(folder, selected_adapters=["default"])
     state = trainer.state
@@ -153,5 +155,5 @@ def train(
         },
         "steps": state.global_step,
         "kept_step": state.best_global_step or state.global_step,
-        "losses": [line for line in losses if len(line) > 1],
+        "losses": [line for line in losses if len(line) > 1 and all(map(math.isfinite, line.values()))],
     }

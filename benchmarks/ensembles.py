@@ -28,7 +28,6 @@ def agreeing():
     # One exemplar for answers, and MiniLM to find it, keep this to minutes on a CPU.
     for task, split, exemplars in (
         ("interpret", "questions/dev", 4),
-        ("interpret", "clinical/test", 4),
         ("answer", "clinical/test", 1),
     ):
         consensus, baseline = (

@@ -65,14 +65,14 @@ def interpreting():
             archehr.run("interpret", data, "few_shot", LARGER_MODEL, options="n=1"),
         )
         against(f"interpret, {split}", run, baseline=baseline)
-        own = sum(isinstance(trace["steps"]["grounded"], str) for trace in run.traces())
+        own = sum("own" in trace["steps"] for trace in run.traces())
         print(f"    the patient's own question stood in {own} of {len(data)}")
 
 
 def choosing_the_model():
     data = public("clinical/dev")
-    larger = archehr.run("interpret", data, options={"model": f"{LARGER_MODEL}?batch_gb=1"})
-    against(f"interpret, clinical/dev, {SMALL_MODEL}", archehr.run("interpret", data), larger=larger)
+    smaller = archehr.run("interpret", data, options={"model": SMALL_MODEL})
+    against("interpret, clinical/dev", archehr.run("interpret", data), smaller_model=smaller)
 
 
 def main():

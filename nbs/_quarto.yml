@@ -24,11 +24,16 @@ website:
         href: index.ipynb
       - section: Tasks
         contents: [00_data.ipynb, 01_interpret.ipynb, 02_evidence.ipynb, 03_answer.ipynb, 04_align.ipynb, 05_cited.ipynb]
+      - section: Learning and asking
+        contents: [06_optimize.ipynb, 07_finetune.ipynb, 09_ask.ipynb]
       - section: Manual
         contents:
+          - docs/asking.md
           - docs/data.md
           - docs/running.md
           - docs/models.md
+          - docs/local.md
+          - docs/learning.md
           - docs/privacy.md
           - docs/scoring.md
           - docs/api.md

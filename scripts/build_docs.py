@@ -9,8 +9,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 ROOT = Path(__file__).resolve().parents[1]
-# Shown and not run: its results are the committed tables.
-NOT_RUN = {"08_tables.ipynb"}
+# Shown and not run, since they take long. The library has short runs of the first two, and the tables are committed.
+NOT_RUN = {"06_optimize.ipynb", "07_finetune.ipynb", "08_tables.ipynb"}
 
 
 def isolate(work: Path) -> None:

@@ -47,7 +47,7 @@ def test_training_reads_the_prompt_that_inference_sends(tiny_model, monkeypatch)
 
 
 def test_it_stops_early_and_keeps_the_best_checkpoint(tiny_model):
-    options = {"learning_rate": 3.0, "max_steps": 40, "checkpoints": 40, "patience": 2, "accumulation": 1, "rank": 4}
+    options = {"learning_rate": 0.1, "max_steps": 40, "checkpoints": 40, "patience": 2, "accumulation": 1, "rank": 4}
     record = archehr.finetune("interpret", tiny_model, options=options).record
     validated = {line["step"]: line["eval_loss"] for line in record["losses"] if "eval_loss" in line}
     assert record["kept_step"] == min(validated, key=validated.get) == record["steps"] - 2 < 38

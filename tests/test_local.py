@@ -75,8 +75,8 @@ def test_ambiguous_shorthand_stays(text):
 @pytest.mark.parametrize(
     ("drafts", "expected"),
     [
-        (["Why was her warfarin stopped?"] * 11 + ["Why was her pill stopped?"], "Why was her pill stopped?"),
-        (["Why was her warfarin stopped?"] * 12, "Why did they take away her water pill?"),
+        (["Why was her warfarin stopped?"] * 2 + ["Why was her pill stopped?"], "Why was her pill stopped?"),
+        (["Why was her warfarin stopped?"] * 4, "Why did they take away her water pill?"),
     ],
 )
 def test_a_local_question_borrows_no_fact(drafts, expected):

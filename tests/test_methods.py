@@ -62,6 +62,7 @@ def real_trials():
         method = with_stand_ins(task, name)
         description = json.dumps(method.describe())
         method = method.but(k=1) if '"exemplars": {' in description else method
+        method = method.but(model=SMALL_MODEL) if (task, name) == ("interpret", "local") else method
         method = method.but(n=2) if name in ("consensus", "dspy_self_consistency") else method
         method = method.but(program="") if '"program"' in description else method
         return try_method(task, method, [SMALL_MODEL] * (3 if "EachModel" in description else 1))
