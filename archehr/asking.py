@@ -48,6 +48,12 @@ def checked_question(question: object) -> str:
     return " ".join(words)
 
 
+def _outdated(cited: Sequence[Span], latest: str) -> list[str]:
+    marks = ["superseded: it cites a note that has been replaced"] * any(span.note.superseded for span in cited)
+    day = max((span.note.day for span in cited), default="")
+    return marks + [f"older: this is from {day}, and the draft also cites {latest}"] * ("" < day < latest)
+
+# %% ../nbs/lib/139_asking.ipynb #f0b59e8e
 @dataclass(frozen=True)
 class Asker:
     "A method that is ready for any question."
@@ -77,13 +83,12 @@ class Asker:
             raise CaseError(**failure)
         sentences = parse_cited(outcome["prediction"])
         marks = check_sentences(sentences, case, replace(self.context, trace=Trace()))
-        written = []
-        for sentence, found in zip(sentences, marks, strict=True):
-            cited = tuple(spans[int(id) - 1] for id in sentence.citations)
-            outdated = ["superseded: it cites a note that has been replaced"] * any(
-                span.note.superseded for span in cited
-            )
-            written.append(DraftSentence(sentence.text, cited, (*found, *outdated)))
+        cited = [tuple(spans[int(id) - 1] for id in sentence.citations) for sentence in sentences]
+        latest = max((span.note.day for each in cited for span in each), default="")
+        written = [
+            DraftSentence(s.text, each, (*found, *_outdated(each, latest)))
+            for s, each, found in zip(sentences, cited, marks, strict=True)
+        ]
         return replace(draft, sentences=written, read=spans)
 
     def excerpt(self, question: str, notes: Sequence[Note]) -> tuple[list[Span], bool]:
@@ -116,14 +121,15 @@ def asker(
 ) -> Asker:
     "Check these choices, and open their models."
     listed = model_list(model or "")
-    name, main, _ = choose_method("cited", method, len(listed), read_options(options))
+    is_local = method == "local" or not (method or listed)  # for whole notes, `local` is anchored
+    name, main, _ = choose_method("cited", "anchored" if is_local else method, len(listed), read_options(options))
     models = Models(Consent.given(allow_remote or ""), **checked_limits(**limits))
     prompts = {key: program.prompts for key, program in load_programs(tuned_blocks([main]), programs).items()}
     context = Context(get_task("cited"), models, models.open(listed), load(pool or SAMPLE / "dev"), prompts=prompts)
     main.prepare(context)
     interpreter = Stage("interpret", "zero_shot") if len(listed) == 1 else None
     words = whole_number("most_words", most_words or (MODEL_WORDS if listed else EXCERPT_WORDS), least=50)
-    return Asker(name, main, interpreter, context, words, always_answer)
+    return Asker("local" if is_local else name, main, interpreter, context, words, always_answer)
 
 
 def ask(

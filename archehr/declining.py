@@ -23,16 +23,15 @@ from .store import open_store
 from .wording import words
 
 LEAST_CHANCE, MOST_CASES = 0.3, 40
+_ASKING = "did didnt does doctor dont happen happened know like long mean need okay said say taking tell think want"
+_ASKING_WORDS = frozenset(_ASKING.split())
 
 # %% ../nbs/lib/135_declining.ipynb #1bab9f1c
 def _stems(text: str) -> set[str]:
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-    return {
-        word[:5]
-        for word in words(spelled_out(text))
-        if len(word) > 2 and word.isalpha() and word not in ENGLISH_STOP_WORDS
-    }
+    idle = ENGLISH_STOP_WORDS | _ASKING_WORDS
+    return {word[:5] for word in words(spelled_out(text)) if len(word) > 2 and word.isalpha() and word not in idle}
 
 
 def _signals(questions: Sequence[str], case: Case) -> Numbers:
@@ -55,6 +54,8 @@ def _fit(pool: list[Case]) -> Numbers:
 
 def chance_of_answer(case: Case, pool: Dataset) -> float:
     "The probability that the case's note is one that its question was asked of."
+    if (asked := _stems(case.narrative)) and len(asked & _stems(case.note)) >= 0.75 * len(asked):
+        return 1.0
     others = [other for other in fitting_cases(case, pool) if other.sentences][:MOST_CASES]
     if len(others) < 5:
         raise InputError(f"{pool.source}: the pool needs at least 5 other cases with notes.")

@@ -72,8 +72,11 @@ def _sentences(narrative: str) -> list[str]:
 
 
 def asked_in(narrative: str) -> str:
-    "The sentences of a message that ask something, or all of it if none does."
-    return " ".join(each for each in _sentences(narrative) if "?" in each or re.match(_OPENER, each)) or narrative
+    "The sentences of a message that ask something, or all of it. A very short one keeps the sentence before it."
+    sentences = _sentences(narrative)
+    asking = {at for at, each in enumerate(sentences) if "?" in each or re.match(_OPENER, each)}
+    leading = {at - 1 for at in asking if len(sentences[at].split()) < 8}
+    return " ".join(each for at, each in enumerate(sentences) if at in asking | leading) or narrative
 
 
 def own_question(narrative: str) -> str:

@@ -42,12 +42,13 @@ def _passages(note: Note) -> list[list[Span]]:
 # %% ../nbs/lib/134_narrowing.ipynb #feb7178d
 def narrowed(notes: Sequence[Note], question: str, most_words: int) -> list[Span]:
     "The record's sentences, or those of its best passages within `most_words`, in the order of the notes."
-    ordered = sorted(notes, key=lambda note: (not note.superseded, note.date if note.date[:4].isdigit() else ""))
+    ordered = sorted(notes, key=lambda note: (not note.superseded, note.day))
     passages = [passage for note in ordered for passage in _passages(note)]
     if sum(map(_words, passages)) > most_words:
         distinct = {" ".join(span.text for span in passage): passage for passage in passages}
         passages = list(distinct.values())
         scores = Blend(Dense(), TfIdf(), weight=0.6).scores(question, list(distinct))
+        scores -= 0.1 * np.array([passage[0].note.superseded for passage in passages])
         ranked = [passages[position] for position in np.argsort(-scores, kind="stable")]
         within = np.cumsum([_words(passage) for passage in ranked]) <= most_words
         passages = ranked[: max(within.sum(), 1)]

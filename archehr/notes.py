@@ -29,6 +29,11 @@ class Note:
         return f"{self.file}#{self.id}" if self.id else self.file
 
     @property
+    def day(self) -> str:
+        "The date, if it is in ISO form and so can be compared."
+        return self.date if self.date[:4].isdigit() else ""
+
+    @property
     def label(self) -> str:
         "The note as a reader should see it named."
         return ", ".join(filter(None, [self.name, self.title, self.date or "no date", "SUPERSEDED" * self.superseded]))

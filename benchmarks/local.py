@@ -54,7 +54,7 @@ def selecting():
         against(f"{task}, {split}", run, baseline=archehr.run(task, data, baseline), **others)
         if task != "answer":
             calibration(run, data)
-    against("cited, clinical/test", archehr.run("cited"))
+    against("cited, clinical/test", archehr.run("cited"), anchored=archehr.run("cited", method="anchored"))
 
 
 def interpreting():
