@@ -53,12 +53,12 @@ def _is_opposite(claim: str, source: str) -> bool:
     return bool(contradicted[0] > (contradicted[1:] + margins).min())
 
 # %% ../nbs/lib/137_checking.ipynb #c82166ef
-def _marks(claim: str, sources: Sequence[str], support: float) -> list[str]:
+def _marks(claim: str, sources: Sequence[str], support: float, note: str) -> list[str]:
     if not sources:
         return ["unsupported: it cites nothing"]
     if support < LEAST_SUPPORT:
         return ["unsupported: the cited text doesn't seem to say this"]
-    return discrepancies(claim, source := " ".join(sources)) or [OPPOSITE] * _is_opposite(claim, source)
+    return discrepancies(claim, source := " ".join(sources), note) or [OPPOSITE] * _is_opposite(claim, source)
 
 
 def check_sentences(sentences: Sequence[CitedSentence], case: Case, context: Context) -> list[list[str]]:
@@ -76,6 +76,8 @@ def check_sentences(sentences: Sequence[CitedSentence], case: Case, context: Con
     return [
         []
         if is_quoted
-        else _marks(claim.text, sources, max((chances[claim.id, id] for id in sentence.citations), default=0))
+        else _marks(
+            claim.text, sources, max((chances[claim.id, id] for id in sentence.citations), default=0), case.note
+        )
         for claim, sentence, sources, is_quoted in zip(claims, sentences, cited, quoted, strict=True)
     ]

@@ -22,7 +22,7 @@ from .shorthand import spelled_out
 from .store import open_store
 from .wording import words
 
-LEAST_CHANCE, MOST_CASES = 0.3, 40
+LEAST_CHANCE, MOST_CASES = 0.45, 40
 _ASKING = "did didnt does doctor dont happen happened know like long mean need okay said say taking tell think want"
 _ASKING_WORDS = frozenset(_ASKING.split())
 

@@ -35,8 +35,11 @@ def drugs(text: str) -> dict[str, str]:
     return {written: name for written, name in named.items() if not _NOT_ONE_DRUG.fullmatch(name)}
 
 
-def _drugs(claim: str, source: str) -> Iterator[str]:
-    cited, said = drugs(source), set(words(source))
+def _drugs(claim: str, source: str, note: str) -> Iterator[str]:
+    cited = drugs(source)
+    if set(cited.values()) <= set(drugs(claim).values()):  # no other drug, so "the drip" may be one named earlier
+        cited = drugs(source := f"{source} {note}")
+    said = set(words(source))
     clipped = tuple(word for word in said if len(word) > 3 and word not in cited)
     for written, name in drugs(claim).items():
         if name not in cited.values() and not written.startswith(clipped) and not set(written.split()) <= said:
@@ -89,8 +92,7 @@ def _negations(claim: str, source: str) -> Iterator[str]:
         yield OPPOSITE
 
 
-def discrepancies(claim: str, source: str) -> list[str]:
+def discrepancies(claim: str, source: str, note: str = "") -> list[str]:
     "What differs between a sentence and the text that it cites, each as `kind: what`."
-    return list(
-        dict.fromkeys(found for rule in (_numbers, _drugs, _sides, _negations) for found in rule(claim, source))
-    )
+    found = (_numbers(claim, source), _drugs(claim, source, note), _sides(claim, source), _negations(claim, source))
+    return list(dict.fromkeys(each for kind in found for each in kind))

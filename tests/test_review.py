@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 import archehr
 from archehr.data import SAMPLE
@@ -37,12 +37,12 @@ def test_pointing_and_tabbing_light_the_evidence_and_text_stays_text(in_jupyter,
     page.goto(file.as_uri())
     view = page.frames[-1]
     view.locator(".line").first.click()
-    assert view.locator(".evidence.lit").all_text_contents() == ["Stop Lasix."]
+    expect(view.locator(".evidence.lit")).to_have_text(["Stop Lasix."])
     page.keyboard.press("Tab")
-    assert view.locator(".evidence.lit").all_text_contents() == ["Recheck K."]
+    expect(view.locator(".evidence.lit")).to_have_text(["Recheck K."])
     page.mouse.move(0, 0)
     view.locator(".line").first.hover()
-    assert view.locator(".evidence.lit").all_text_contents() == ["Stop Lasix."]
+    expect(view.locator(".evidence.lit")).to_have_text(["Stop Lasix."])
     assert view.locator(".note").text_content() == NOTE.text and view.locator("img").count() == 0
     assert requests == [file.as_uri()]
 
