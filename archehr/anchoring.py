@@ -18,9 +18,9 @@ from .learned import Learned
 from .overlap import Numbers
 from .signals import similarities
 
-# %% ../nbs/lib/079_anchoring.ipynb #fae00e99
-def directness(case: Case) -> Numbers:
-    "How directly each sentence speaks to the question: 1 for the best, and falling quickly."
+# %% ../nbs/lib/079_anchoring.ipynb #bd3bac0a
+def directness(case: Case) -> tuple[Numbers, float]:
+    "How directly each sentence speaks to the question, from 1 for the best; and the reranker's doubt that any does."
     question, texts, heading = case.clinician_question or case.narrative, [], case.sentences[0]
     for sentence in case.sentences:
         heading = sentence if is_heading(sentence.text) else heading
@@ -31,7 +31,7 @@ def directness(case: Case) -> Numbers:
     ranks = np.hstack([cross_encode([(question, text) for text in texts]), similarities([question], texts)[0]])
     scores = (ranks - ranks.mean(axis=0)) / (ranks.std(axis=0) + 1e-6) @ [0.6, 0.5, 0.3]
     scores -= 100 * ~np.array([is_statement(sentence.text) for sentence in case.sentences])
-    return np.asarray(np.exp(scores - scores.max()))
+    return np.exp(scores - scores.max()), float(1 / (1 + np.exp(ranks[:, 0].max() + 2)))
 
 # %% ../nbs/lib/079_anchoring.ipynb #05d1b6ea
 class Anchored(Learned):
@@ -40,7 +40,15 @@ class Anchored(Learned):
     def predict(self, case: Case, cases: Any, context: Context) -> dict[Any, float]:
         if not (chances := super().predict(case, cases, context)):
             return {}
-        direct, likely = directness(case), np.array(list(chances.values()))
+        (direct, doubt), likely = directness(case), np.array(list(chances.values())) / max(chances.values())
         place, paragraph = np.arange(len(direct)), np.array([str(sentence.paragraph) for sentence in case.sentences])
         near = (direct * 0.75 ** abs(place - place[:, None]) * (paragraph == paragraph[:, None])).max(axis=1)
-        return dict(zip(chances, np.maximum(direct, near * np.sqrt(likely / likely.max())).tolist(), strict=True))
+        return dict(
+            zip(
+                chances,
+                np.max(
+                    [direct * (1 - doubt / 3), near * np.sqrt(likely) * (1 - doubt / 3), doubt * likely**2], axis=0
+                ).tolist(),
+                strict=True,
+            )
+        )

@@ -40,7 +40,7 @@ def test_pointing_and_tabbing_light_the_evidence_and_text_stays_text(in_jupyter,
     expect(view.locator(".evidence.lit")).to_have_text(["Stop Lasix."])
     page.keyboard.press("Tab")
     expect(view.locator(".evidence.lit")).to_have_text(["Recheck K."])
-    page.mouse.move(0, 0)
+    view.locator(".note").hover()
     view.locator(".line").first.hover()
     expect(view.locator(".evidence.lit")).to_have_text(["Stop Lasix."])
     assert view.locator(".note").text_content() == NOTE.text and view.locator("img").count() == 0
