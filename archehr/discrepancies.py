@@ -5,13 +5,18 @@
 # %% auto #0
 __all__ = ['OPPOSITE', 'drugs', 'discrepancies']
 
-# %% ../nbs/lib/077_discrepancies.ipynb #e203ae14
+# %% ../nbs/lib/077_discrepancies.ipynb #21eda486
+import json
 import re
 from collections.abc import Iterator
+from importlib.metadata import version
 
+from .files import digest
 from .quantities import quantities
+from .store import open_store
 from .wording import words
 
+_DICTIONARY = version("drug-named-entity-recognition")
 OPPOSITE = "negation: the cited text seems to say the opposite"
 
 # %% ../nbs/lib/077_discrepancies.ipynb #8070b70d
@@ -26,12 +31,18 @@ def _numbers(claim: str, source: str) -> Iterator[str]:
 _NOT_ONE_DRUG = re.compile(r".*[^u]s|carbon dioxide|oxygen|water|(sod|potass|calc)ium|glucose|ethanol|cholesterol")
 
 
-def drugs(text: str) -> dict[str, str]:
-    "Each drug in `text`: its generic name, by the name that is written."
+def _look_up(text: str) -> bytes:
     from drug_named_entity_recognition import find_drugs
 
     found = find_drugs(words(text), is_use_omop_api=False, use_pub_chem_api=False)
-    named = {drug["matching_string"]: drug.get("name", drug["matching_string"]).lower() for drug, _, _ in found}
+    return json.dumps(
+        {drug["matching_string"]: drug.get("name", drug["matching_string"]).lower() for drug, _, _ in found}
+    ).encode()
+
+
+def drugs(text: str) -> dict[str, str]:
+    "Each drug in `text`: its generic name, by the name that is written. Cached, since the dictionary is slow to load."
+    named = json.loads(open_store().fill([f"drugs:{digest([_DICTIONARY, text])}"], lambda _: [_look_up(text)])[0])
     return {written: name for written, name in named.items() if not _NOT_ONE_DRUG.fullmatch(name)}
 
 

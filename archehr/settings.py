@@ -8,13 +8,15 @@ __all__ = ['PACKAGE', 'user_settings_file', 'read_settings', 'setting', 'whole_n
 # %% ../nbs/lib/003_settings.ipynb #73a02b10
 import configparser
 import os
+from copy import deepcopy
+from functools import lru_cache
 from importlib.resources import files
 from pathlib import Path
 
 import platformdirs
 
 from .errors import InputError, look_up
-from .files import as_path, read_text
+from .files import as_path, read_bytes, read_text
 
 PACKAGE = Path(str(files("archehr")))
 
@@ -26,6 +28,12 @@ def user_settings_file() -> Path:
 
 
 def _parse(file: Path) -> dict[str, dict[str, str]]:
+    return deepcopy(_parsed(file, read_bytes(file)))
+
+
+@lru_cache(maxsize=4)
+def _parsed(file: Path, _content: bytes) -> dict[str, dict[str, str]]:
+    "Every use of the cache reads the settings, so a file is parsed only when it changes."
     # Model names hold colons, so only `=` ends a name.
     parser = configparser.ConfigParser(delimiters="=", interpolation=None, inline_comment_prefixes="#")
     try:
