@@ -77,9 +77,10 @@ class Asker:
         case = replace(as_case(draft.question, spans), clinician_question=draft.interpreted)
         outcome = run_case(case, self.context, self.method)
         if failure := outcome.get("failure"):
-            shorter = narrowed(draft.notes, draft.question, len(case.note.split()) // 2)
-            if failure["kind"] == "too_long" and len(shorter) < len(spans):
-                return self._answer(draft, shorter)
+            if failure["kind"] == "too_long":
+                shorter = narrowed(draft.notes, draft.question, len(case.note.split()) // 2)
+                if len(shorter) < len(spans):
+                    return self._answer(draft, shorter)
             raise CaseError(**failure)
         sentences = parse_cited(outcome["prediction"])
         marks = check_sentences(sentences, case, replace(self.context, trace=Trace()))
