@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from archehr.scoring import check as check
     from archehr.scoring import score as score
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # %% ../nbs/lib/000_package.ipynb #a50fe4de
 _MODULE_OF = {

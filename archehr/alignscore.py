@@ -16,7 +16,7 @@ from typing import Any
 from .errors import InputError, ModelError
 from .files import as_path
 from .padding import batches_by_length
-from .weights import best_device, loading
+from .weights import Weights, best_device, has_tokenizer, loading
 
 HUB_REPOSITORY, HUB_FILE, BACKBONE = "yzha/AlignScore", "AlignScore-base.ckpt", "FacebookAI/roberta-base"
 MAX_TOKENS = 512
@@ -54,7 +54,7 @@ def _load(checkpoint: Path, modified: int) -> tuple[Any, Any]:
     import torch
 
     weights = _read_weights(checkpoint)
-    with loading(str(checkpoint)):
+    with loading(str(checkpoint), offline=has_tokenizer(Weights.find(BACKBONE).folder)):
         from transformers import AutoConfig, AutoModel, AutoTokenizer
 
         encoder = AutoModel.from_config(AutoConfig.from_pretrained(BACKBONE))

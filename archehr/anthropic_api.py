@@ -13,7 +13,7 @@ from typing import Any, ClassVar
 
 from .calls import Finish, Reply, Request
 from .errors import CaseError, InputError, ModelError, say
-from .privacy import Consent, host_of
+from .privacy import Consent
 from .servers import Server, without
 from .specs import Spec
 
@@ -50,7 +50,11 @@ def message_reply(message: Any) -> Reply:
     "Our reply for the SDK's message."
     if message.stop_reason == "model_context_window_exceeded":
         raise CaseError("too_long", "The prompt left too little of the context window for a reply.")
-    finishes: dict[str, Finish] = {"max_tokens": "length", "refusal": "refusal"}
+    finishes: dict[str, Finish] = {
+        "max_tokens": "length",
+        "refusal": "refusal",
+        "schema_enforcement_failed": "off_schema",
+    }
     usage, blocks = message.usage, message.content or []
     read, written = usage.cache_read_input_tokens or 0, usage.cache_creation_input_tokens or 0
     return Reply(
@@ -78,27 +82,35 @@ class Anthropic(Server):
     def __init__(self, spec: Spec, consent: Consent, concurrency: int | None = None) -> None:
         super().__init__(spec, consent, concurrency)
         self._first_call, self._warm = Lock(), False
+        thinking = spec.options.get("thinking", {"type": "disabled"})
+        if not isinstance(thinking, dict) or not isinstance(thinking.get("budget_tokens", 0), int):
+            raise InputError('For Claude, write thinking={"type":"adaptive"}, or {"type":"enabled","budget_tokens":N}.')
+        self.thinking = {} if thinking.get("type") == "disabled" else thinking
 
     def default_url(self) -> str:
         return os.environ.get("ANTHROPIC_BASE_URL") or "https://api.anthropic.com"
 
-    def api_key(self) -> str | None:
-        return os.environ.get("ANTHROPIC_API_KEY") or os.environ.get("ANTHROPIC_AUTH_TOKEN")
+    @property
+    def is_anthropic(self) -> bool:
+        return self.host == "api.anthropic.com"
+
+    def key_variables(self) -> list[str]:
+        return ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"] if self.is_anthropic or self.is_configured_host else []
 
     def connect(self, **arguments: Any) -> Any:
-        official = host_of(self.url) == "api.anthropic.com"
         arguments["base_url"] = self.url.removesuffix("/v1")  # the SDK adds its own
-        key = self.api_key() or (None if official else "none")
+        key = self.api_key() or (None if self.is_anthropic else "none")
         client = self.sdk.Anthropic(api_key=key, open_telemetry=False, **arguments)
         if not key and not client.credentials:
             raise ModelError("Set ANTHROPIC_API_KEY in the environment.")
         return client
 
     def settings(self, request: Request) -> dict[str, Any]:
-        sampling = accepted_sampling(self.spec.name, request)
+        sampling = {} if self.thinking else accepted_sampling(self.spec.name, request)
         if dropped := [name for name in request.sampling if name not in sampling]:
-            say(f"{self.spec.name} doesn't take {' or '.join(dropped)}: using its own default.", once=True)
-        settings = sampling | {"max_tokens": request.max_tokens}
+            when = " while it thinks" if self.thinking else ""
+            say(f"{self.spec.name} doesn't take {' or '.join(dropped)}{when}: using its own default.", once=True)
+        settings = sampling | {"max_tokens": request.max_tokens + self.thinking.get("budget_tokens", 0)}
         if request.schema:
             schema = without(request.schema, {"enum", "maxItems", "maxLength"})
             settings["output_config"] = {"format": {"type": "json_schema", "schema": schema}}
@@ -137,8 +149,8 @@ class Bedrock(Anthropic):
             raise InputError("bedrock: needs AWS_REGION in the environment.")
         return region
 
-    def api_key(self) -> str | None:
-        return os.environ.get("AWS_BEARER_TOKEN_BEDROCK")
+    def key_variables(self) -> list[str]:
+        return ["AWS_BEARER_TOKEN_BEDROCK"]
 
     def connect(self, **arguments: Any) -> Any:
         return self.sdk.AnthropicBedrock(aws_region=self.region(), open_telemetry=False, **arguments)

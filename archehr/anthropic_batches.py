@@ -54,7 +54,7 @@ class AnthropicBatches(Anthropic):
                 self._collect(batch_id, members)
 
     def _create(self, jobs: list[Job]) -> str:
-        settings = [self.settings(job.request) | self.extra_body for job in jobs]
+        settings = [self.body(job.request) for job in jobs]
         requests = [
             {"custom_id": job.request.key, "params": {"model": self.spec.name, **conversation(job.request), **each}}
             for job, each in zip(jobs, settings, strict=True)
@@ -84,8 +84,7 @@ class AnthropicBatches(Anthropic):
                 raise status_error(self.spec.name, 404 if error.type == "not_found_error" else 400, error.message)
             if outcome != "succeeded":
                 raise CaseError("server", f"The batch's result is {outcome}. A rerun submits it again.")
-            sent = self.settings(job.request) | self.extra_body
-            job.reply.set_result(replace(message_reply(result.message), sent=sent))
+            job.reply.set_result(replace(message_reply(result.message), sent=self.body(job.request)))
         except ArchEHRError as error:
             self.forget(job.request)
             job.reply.set_exception(error)

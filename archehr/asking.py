@@ -10,6 +10,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
+from .assembly import assemble
 from .cases import Case
 from .checking import check_sentences
 from .citations import parse_cited
@@ -22,15 +23,14 @@ from .errors import CaseError, InputError
 from .files import PathLike
 from .grounding import asked_in
 from .headings import is_statement
-from .lm import ModelChoice, Models, checked_limits, model_list
+from .lm import ModelChoice, model_list
 from .narrowing import as_case, narrowed
 from .notes import Note, Span
 from .plans import choose_method
-from .privacy import Consent
-from .programs import load_programs, tuned_blocks
+from .programs import tuned_blocks
 from .records import Sources, read_record
 from .registry import MethodChoice
-from .reviews import review
+from .reviews import review, review_file
 from .settings import whole_number
 from .specs import Options, read_options
 from .sweeps import run_case
@@ -77,6 +77,8 @@ class Asker:
         case = replace(as_case(draft.question, spans), clinician_question=draft.interpreted)
         outcome = run_case(case, self.context, self.method)
         if failure := outcome.get("failure"):
+            if failure["kind"] == "no_evidence" and not self.always_answer:
+                return replace(draft, read=spans)
             if failure["kind"] == "too_long":
                 shorter = narrowed(draft.notes, draft.question, len(case.note.split()) // 2)
                 if len(shorter) < len(spans):
@@ -124,9 +126,16 @@ def asker(
     listed = model_list(model or "")
     is_local = method == "local" or not (method or listed)  # for whole notes, `local` is anchored
     name, main, _ = choose_method("cited", "anchored" if is_local else method, len(listed), read_options(options))
-    models = Models(Consent.given(allow_remote or ""), **checked_limits(**limits))
-    prompts = {key: program.prompts for key, program in load_programs(tuned_blocks([main]), programs).items()}
-    context = Context(get_task("cited"), models, models.open(listed), load(pool or SAMPLE / "dev"), prompts=prompts)
+    context, _ = assemble(
+        get_task("cited"),
+        listed,
+        is_sample=False,
+        pool=load(pool or SAMPLE / "dev"),
+        tuned=tuned_blocks([main]),
+        programs=programs,
+        allow_remote=allow_remote,
+        **limits,
+    )
     main.prepare(context)
     interpreter = Stage("interpret", "zero_shot") if len(listed) == 1 else None
     words = whole_number("most_words", most_words or (MODEL_WORDS if listed else EXCERPT_WORDS), least=50)
@@ -142,8 +151,11 @@ def ask(
     **choices: Any,  # Those of `asker`
 ) -> Draft:
     "Draft a cited reply to a patient's question, or say that the notes don't answer it."
-    asked, notes = checked_question(question), read_record(note, patient)
-    draft = asker(**choices)(asked, notes)
+    if html:
+        review_file(html)
+    asked, notes, answer = checked_question(question), read_record(note, patient), asker(**choices)
+    with answer.context.models.stop.watching():
+        draft = answer(asked, notes)
     if html:
         review(draft).save(html)
     return draft

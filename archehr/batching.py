@@ -12,8 +12,9 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field
 from threading import Condition, Event, Thread
 
-from .calls import Reply, Request, Stopped
+from .calls import Reply, Request
 from .errors import ArchEHRError, ModelError
+from .stopping import Stopped
 
 # %% ../nbs/lib/037_batching.ipynb #585bc753
 @dataclass
@@ -77,10 +78,12 @@ class Batcher:
                 jobs = self._take(key)
                 if wanted := [job for job in jobs if not job.stop.is_set()]:
                     self._loaded[key](wanted)
-            except ArchEHRError as error:
+            except (ArchEHRError, Stopped) as error:
                 failure = error
             except BaseException as error:  # the waiting threads must hear of it, or they wait for ever
                 failure = ModelError(f"The model failed: {type(error).__name__}: {error}")
+            if isinstance(failure, ModelError):
+                self.unload()  # a failed engine may be of no more use
             for job in jobs or self._take(key):
                 if not job.reply.done():
                     job.reply.set_exception(failure)

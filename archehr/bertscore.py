@@ -13,7 +13,7 @@ from functools import cache
 from typing import Any
 
 from .padding import batches_by_length
-from .weights import best_device, loading
+from .weights import Weights, best_device
 
 # bert-score finds its baseline under this name only, not under `distilbert/...`.
 BERTSCORE_MODEL, BERTSCORE_LAYER = "distilbert-base-uncased", 4
@@ -22,7 +22,7 @@ BERTSCORE_MODEL, BERTSCORE_LAYER = "distilbert-base-uncased", 4
 @cache
 def _scorer() -> Any:
     warnings.filterwarnings("ignore", "The given NumPy array is not writable", module="bert_score")
-    with loading(BERTSCORE_MODEL):
+    with Weights.find(BERTSCORE_MODEL).loading():
         from bert_score import BERTScorer
 
         return BERTScorer(BERTSCORE_MODEL, BERTSCORE_LAYER, lang="en", rescale_with_baseline=True, device=best_device())

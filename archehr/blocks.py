@@ -7,9 +7,10 @@ __all__ = ['Block']
 
 # %% ../nbs/lib/050_blocks.ipynb #8709bdd6
 import dataclasses
-from collections.abc import Callable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any, Self, dataclass_transform
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, Self, dataclass_transform
 
+from .code_hashes import code_name
 from .errors import InputError, look_up
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ def _described(value: object) -> object:
         return {name: _described(each) for name, each in value.items()}
     if isinstance(value, list | tuple):
         return [_described(each) for each in value]
-    return getattr(value, "__qualname__", repr(value)) if callable(value) else value
+    return code_name(value) if callable(value) else value
 
 
 def _blocks_in(value: object) -> Iterator["Block"]:
@@ -37,6 +38,9 @@ def _blocks_in(value: object) -> Iterator["Block"]:
 @dataclass_transform(frozen_default=True)
 class Block:
     "A part of a method. Subclasses are frozen dataclasses."
+
+    own_options: ClassVar[tuple[str, ...]] = ()  # Settings that an option reaches only by naming this block
+    outranked: ClassVar[Mapping[str, str]] = {}  # For an option of its parts, the setting that would override it
 
     def __init_subclass__(cls) -> None:
         dataclasses.dataclass(frozen=True, repr=False)(cls)
@@ -70,7 +74,7 @@ class Block:
             part.prepare(context)
 
     def describe(self) -> dict[str, object]:
-        return {"block": type(self).__name__} | {name: _described(v) for name, v in self.settings.items()}
+        return {"block": code_name(type(self))} | {name: _described(v) for name, v in self.settings.items()}
 
     def but(self, options: Mapping[str, object] | None = None, /, **more: object) -> Self:
         "A copy with each option set wherever a part has it. `stage.name` sets it within one stage."
@@ -87,15 +91,38 @@ class Block:
         return f"{type(self).__name__}({', '.join(f'{name}={short(v)}' for name, v in own.items())})"
 
 # %% ../nbs/lib/050_blocks.ipynb #d9e533ad
-def _replaced(value: Any, name: str, change: Callable[[Any], Any], seen: dict[str, None]) -> Any:
-    if isinstance(value, Block):
-        return type(value)(**_replaced(value.settings, name, change, seen))
-    if isinstance(value, Mapping):
-        seen.update(dict.fromkeys(value))
-        return {key: change(v) if key == name else _replaced(v, name, change, seen) for key, v in value.items()}
-    return tuple(_replaced(each, name, change, seen) for each in value) if isinstance(value, tuple) else value
+@dataclasses.dataclass
+class _Option:
+    path: str
+    value: object
+    offered: dict[str, None] = dataclasses.field(default_factory=dict)  # Every name that the parts have
+    times_set: int = 0
 
+    def applied(self, part: Any, is_named: bool = False) -> Any:
+        if isinstance(part, Block):
+            return self._to_block(part, is_named)
+        if isinstance(part, Mapping):
+            self.offered.update(dict.fromkeys(part))
+            return {name: self._to_setting(name, old) for name, old in part.items()}
+        return tuple(map(self.applied, part)) if isinstance(part, tuple) else part
 
+    def _to_block(self, block: Block, is_named: bool) -> Block:
+        reached = {name: old for name, old in block.settings.items() if is_named or name not in block.own_options}
+        times_before = self.times_set
+        settings = block.settings | self.applied(reached)
+        outranked = block.outranked.get(self.path.rpartition(".")[2])
+        if outranked and self.times_set > times_before:
+            del settings[outranked]
+        return type(block)(**settings)
+
+    def _to_setting(self, name: str, old: object) -> object:
+        first, _, rest = self.path.partition(".")
+        if name != first:
+            return self.applied(old)
+        self.times_set += 1
+        return _with_option(old, rest, self.value) if rest else _same_kind(name, old, self.value)
+
+# %% ../nbs/lib/050_blocks.ipynb #3b15155b
 def _same_kind(name: str, old: object, new: Any) -> object:
     new = new.split(",") if isinstance(old, tuple) and isinstance(new, str) else new
     new = tuple(new) if isinstance(new, list) else new
@@ -112,12 +139,7 @@ def _same_kind(name: str, old: object, new: Any) -> object:
 
 
 def _with_option(block: Any, path: str, value: object) -> Any:
-    name, _, rest = path.partition(".")
-    seen: dict[str, None] = {}
-
-    def change(old: object) -> object:
-        return _with_option(old, rest, value) if rest else _same_kind(name, old, value)
-
-    changed = _replaced(block, name, change, seen)
-    look_up("option", name, seen)
+    option = _Option(path, value)
+    changed = option.applied(block, is_named=True)
+    look_up("option", path.partition(".")[0], option.offered)
     return changed

@@ -11,6 +11,8 @@ from dataclasses import dataclass, replace
 from html import escape
 from typing import Self
 
+from .errors import printable
+
 Link = tuple[str, str]
 RELEVANCES = ("essential", "supplementary", "not-relevant")
 
@@ -59,7 +61,7 @@ class Case:
         return replace(self, sentences=kept, note=" ".join(sentence.text for sentence in kept))
 
     def __repr__(self) -> str:
-        return f"<Case {self.id}: {len(self.sentences)} note sentences>"
+        return printable(f"<Case {self.id}: {len(self.sentences)} note sentences>")
 
     def _repr_html_(self) -> str:
         return html_table(
@@ -87,7 +89,8 @@ def html_table(rows: Mapping[str, str]) -> str:
 
 def text_table(rows: Mapping[str, str]) -> str:
     "The same for a terminal."
-    return "\n".join(f"{label + ':':<9} {text}".replace("\n", "\n" + " " * 10) for label, text in rows.items() if text)
+    lines = (f"{label + ':':<9} {text}".replace("\n", "\n" + " " * 10) for label, text in rows.items() if text)
+    return printable("\n".join(lines))
 
 # %% ../nbs/lib/010_cases.ipynb #68894c38
 @dataclass(frozen=True, slots=True)

@@ -14,7 +14,7 @@ from . import align_methods, answer_methods, evidence_methods
 from .anchoring import Anchored
 from .cases import Case, Sentence
 from .citations import CitedSentence, cited_text, format_cited
-from .combinators import Stage
+from .combinators import Stage, narrowed_to
 from .context import Context, Listed, Method
 from .prompting import WITH_SENTENCES, Ask
 from .quoting import Quote
@@ -42,7 +42,7 @@ class Pipeline(Method):
     reformulate: Method = shorten
 
     def __call__(self, case: Case, context: Context) -> str:
-        narrowed = case.keeping(context.step("evidence", lambda step: self.evidence(case, step)))
+        narrowed = narrowed_to(case, context.step("evidence", lambda step: self.evidence(case, step)))
         text = context.step("answer", lambda step: self.answer(narrowed, step))
         claims = tuple(Sentence(str(n), s.strip()) for n, s in enumerate(filter(str.strip, segment("en", text)), 1))
         links = context.step("align", lambda step: self.align(replace(narrowed, answer_sentences=claims), step))

@@ -15,7 +15,7 @@ from io import TextIOWrapper
 from typing import Any
 
 import archehr
-from .errors import ArchEHRError, InputError, say
+from .errors import ArchEHRError, InputError, printable, say
 
 TASK_HELP = "interpret, evidence, answer, align or cited"
 DATA_HELP = "a split's folder, XML file or zip (default: the bundled sample's test split)"
@@ -24,9 +24,13 @@ DATA_HELP = "a split's folder, XML file or zip (default: the bundled sample's te
 _PAIRS: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "NAME=VALUE"}
 
 
+def _show(result: object) -> None:
+    print(printable(str(result)))
+
+
 def _printing(function: str) -> Callable[..., int]:
     def action(**arguments: Any) -> int:
-        print(getattr(archehr, function)(**arguments))
+        _show(getattr(archehr, function)(**arguments))
         return 0
 
     return action
@@ -62,6 +66,14 @@ def _add_limits(command: ArgumentParser) -> None:
     add("--concurrency", type=int, metavar="N", help="calls at once to each API model")
 
 # %% ../nbs/lib/150_cli.ipynb #023eb468
+def _are_scores(content: object) -> bool:
+    if isinstance(content, list):
+        return bool(content) and all(map(_are_scores, content))
+    if not isinstance(content, dict) or not all(isinstance(value, int | float) for value in content.values()):
+        return False
+    return bool(content.keys() & {"micro_f1", "strict_micro_f1", "rougeLsum"})
+
+
 def _score(
     task: str,
     submissions: Sequence[str] = (),
@@ -71,10 +83,12 @@ def _score(
     compare: bool = False,
     **arguments: Any,
 ) -> int:
-    from archehr.files import as_path, private_folder, write_json
+    from archehr.files import as_path, private_folder, read_json, require_replaceable, write_json
 
     if not (paths := [*submissions, *submission_path]):
         raise InputError("Name a submission to score.")
+    if out_file_path:
+        require_replaceable(as_path(out_file_path), "a file of scores", lambda file: _are_scores(read_json(file)))
     results = archehr.score(task, paths, **arguments)
     if out_file_path:
         private_folder(as_path(out_file_path).parent)
@@ -150,12 +164,12 @@ def _ask(as_json: bool = False, **arguments: Any) -> int:
         if mixed := [name for name in ("note", "question", "patient", "html") if name in arguments]:
             raise InputError(f"--questions can't be combined with --{mixed[0]}.")
         batch = archehr.ask_all(**arguments)
-        print("\n".join(batch.lines()) if as_json else batch)
+        _show("\n".join(batch.lines()) if as_json else batch)
         return 1 if batch.failures else 0
     if not {"note", "question"} <= set(arguments) or "out" in arguments:
         raise InputError("Give --note and --question, or else --questions, which alone takes --out.")
     draft = archehr.ask(**arguments)
-    print(json.dumps(draft.to_json(), indent=1) if as_json else draft)
+    _show(json.dumps(draft.to_json(), indent=1) if as_json else draft)
     return 0
 
 
@@ -179,7 +193,10 @@ def _add_ask(command: ArgumentParser) -> None:
 
 
 def _review(runs: Sequence[str], html: str, data: str | None = None) -> int:
-    print(archehr.review(*runs, data=data).save(html))
+    from archehr.reviews import review_file
+
+    file = review_file(html)
+    _show(archehr.review(*runs, data=data).save(file))
     return 0
 
 

@@ -7,7 +7,7 @@ __all__ = ['Item', 'Result', 'Trace', 'plain', 'Context', 'Method', 'Function', 
 
 # %% ../nbs/lib/051_context.ipynb #35b8e7d0
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from typing import Any, Self, TypeVar, cast
 
@@ -16,6 +16,7 @@ from .cases import Case
 from .data import Dataset
 from .errors import InputError
 from .lm import LM, Models
+from .stopping import settle
 from .tasks import Task
 
 Item = TypeVar("Item")
@@ -73,10 +74,7 @@ class Context:
         "The result of `work`, which only the first case to ask for `key` does."
         mine: Future[Result] = Future()
         if self.shared.setdefault(key, mine) is mine:
-            try:
-                mine.set_result(work())
-            except BaseException as error:
-                mine.set_exception(error)
+            settle(mine, work)
         return cast(Result, self.shared[key].result())
 
     def note(self, name: str, value: object) -> None:
@@ -98,7 +96,7 @@ class Context:
             return branch.step(str(position + 1), lambda context: work(item, context))
 
         try:
-            with ThreadPoolExecutor(12) as threads:
+            with self.models.stop.threads(12) as threads:
                 return list(threads.map(do, range(len(branches))))
         finally:
             for _, branch in branches:

@@ -157,7 +157,9 @@ def find_xml(data: PathLike) -> File:
 # %% ../nbs/lib/013_data.ipynb #2c8d76d0
 def require_allowed(path: PathLike | None) -> None:
     "Refuse a path outside the sample while the docs are being built."
-    if path and os.environ.get("ARCHEHR_SAMPLE_ONLY") and not as_path(path).resolve().is_relative_to(SAMPLE.resolve()):
+    if not path or not (scratch := os.environ.get("ARCHEHR_SAMPLE_ONLY")):
+        return
+    if not any(as_path(path).resolve().is_relative_to(Path(place).resolve()) for place in (SAMPLE, scratch)):
         raise InputError(f"{path}: only the bundled sample may be read while ARCHEHR_SAMPLE_ONLY is set.")
 
 

@@ -16,8 +16,9 @@ from .data import Dataset
 from .encoders import MINILM, embed, pinned, unit
 from .errors import InputError
 from .files import digest
-from .learned import SIGNALS_VERSION, fitting_cases
+from .learned import fitting_cases
 from .overlap import Numbers
+from .reading import SIGNALS_VERSION
 from .shorthand import spelled_out
 from .store import open_store
 from .wording import words

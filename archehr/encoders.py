@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from .files import digest
 from .store import open_store
-from .weights import Weights, loading
+from .weights import Weights
 
 Vectors = NDArray[np.float32]
 
@@ -44,7 +44,7 @@ def cached_vectors(signature: object, items: Sequence[Any], compute: Callable[[l
 # %% ../nbs/lib/052_encoders.ipynb #eab7e454
 @lru_cache(maxsize=3)
 def _encoder(weights: Weights, pooling: str) -> Any:
-    with loading(weights.name):
+    with weights.loading("modules.json"):  # without that file, any model would get mean pooling
         from sentence_transformers import SentenceTransformer
         from sentence_transformers.sentence_transformer.modules import Pooling
 
@@ -71,7 +71,7 @@ def unit(vectors: Vectors) -> Vectors:
 # %% ../nbs/lib/052_encoders.ipynb #bae67ad9
 @lru_cache(maxsize=2)
 def _cross_encoder(weights: Weights) -> Any:
-    with loading(weights.name):
+    with weights.loading():
         from sentence_transformers import CrossEncoder
 
         return CrossEncoder(weights.name, **weights.pin)

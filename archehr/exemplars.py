@@ -75,8 +75,9 @@ class Exemplars(Block):
 class Fixed(Exemplars):
     "The same random exemplars for every case."
 
-    seed: int = 13
+    seed: int = 13  # As an option, exemplars.seed
     shared = True
+    own_options = ("seed",)
 
     def order(self, case: Case, pool: list[Case], wanted: int) -> list[int]:
         return random.Random(self.seed).sample(range(len(pool)), len(pool))

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['PathLike', 'File', 'MAX_FILE_BYTES', 'as_path', 'locate', 'read_bytes', 'decoded', 'read_text', 'read_json',
            'json_lines', 'private_folder', 'hidden_folder', 'hide_from_git', 'hidden_file', 'replacing', 'write_json',
-           'digest']
+           'require_replaceable', 'digest']
 
 # %% ../nbs/lib/002_files.ipynb #220e11e9
 import hashlib
@@ -15,7 +15,7 @@ import re
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
@@ -28,16 +28,27 @@ File = Path | zipfile.Path
 MAX_FILE_BYTES = 256 * 2**20
 
 # %% ../nbs/lib/002_files.ipynb #9f99aa45
+def _as_from_checkout(path: Path) -> Path:
+    if path.is_absolute():
+        return path
+    for folder in (Path.cwd(), *Path.cwd().parents):
+        if folder.name == "nbs" and (folder.parent / "archehr" / "__init__.py").exists():
+            at_top = folder.parent / path
+            only_there = os.path.lexists(at_top) and not os.path.lexists(path)
+            return at_top if only_there or path.parts[:1] == ("outputs",) else path
+    return path
+
+
 def as_path(path: PathLike) -> Path:
-    "`path` with `~` expanded."
+    "The path that a user means by `path`, with `~` expanded."
     if not isinstance(path, str | os.PathLike):
         raise InputError(
             f"Expected a path, but got the {type(path).__name__} {path!r:.60}. "
             "papermill's -p turns digits into a number; -r keeps them as text."
         )
-    return Path(path).expanduser()
+    return _as_from_checkout(Path(path).expanduser())
 
-
+# %% ../nbs/lib/002_files.ipynb #182aea2d
 def locate(path: PathLike) -> File:
     "The file or folder at `path`. A zip file counts as a folder."
     place = as_path(path)
@@ -155,6 +166,16 @@ def write_json(path: Path, value: object) -> None:
     "Write `value` as ASCII JSON, which reads the same under any locale."
     with replacing(path) as stream:
         stream.write(json.dumps(value, indent=1, allow_nan=False).encode() + b"\n")
+
+# %% ../nbs/lib/002_files.ipynb #785f6223
+def require_replaceable(path: Path, kind: str, is_ours: Callable[[Path], bool]) -> None:
+    "Refuse a `path` that holds anything but a file that `is_ours` recognises. An empty file loses nothing."
+    try:
+        replaceable = not path.exists() or (path.is_file() and (path.stat().st_size == 0 or is_ours(path)))
+    except InputError:
+        replaceable = False
+    if not replaceable:
+        raise InputError(f"{path} exists, and is not {kind} that archehr wrote. Name another, or remove it.")
 
 # %% ../nbs/lib/002_files.ipynb #f8ff7049
 def digest(value: object) -> str:

@@ -14,13 +14,13 @@ from typing import Any, cast
 
 from . import __version__
 from .adapters import ADAPTER_FORMAT, CHECKPOINTS, CURVES, RECORD, Adapter, fitted_marks, plot_curves
+from .assembly import assemble
 from .context import Context
 from .data import SAMPLE, CaseIds, Dataset, load
 from .engines import InProcess, unload_engine
 from .errors import InputError, require_extra
 from .files import PathLike, as_path, digest, hidden_folder, write_json
-from .lm import ModelChoice, Models, checked_limits, model_list
-from .privacy import Consent
+from .lm import ModelChoice, model_list
 from .recipes import TRAINED_PROMPTS, Recipe, get_recipe
 from .settings import setting
 from .specs import Options, Spec, read_options
@@ -136,15 +136,15 @@ def finetune(
         if not (teacher and position):  # a teacher can label the extra cases
             chosen_task.require(chosen_task.label, split)
 
-    consent = Consent.given(allow_remote or "", exempt=all(split.is_sample for split in splits))
-    models = Models(consent, **checked_limits(**limits))
     if not all(isinstance(spec, Spec) and spec.backend in ("hf", "vllm") for spec in model_list(model)):
         raise InputError("Only a model that runs in this process can be fine-tuned: hf:ID or vllm:ID.")
-    student = Context(chosen_task, models, models.open(model))
+    is_sample = all(split.is_sample for split in splits)
+    student, _ = assemble(chosen_task, model, is_sample=is_sample, allow_remote=allow_remote, **limits)
+    models = student.models
+    tutor = replace(student, lms=models.open(teacher)) if teacher else None
     if chosen.after_sft and not cast(InProcess, student.lm.backend).weights.adapter:
         first = chosen.but(
             candidates=0, temperatures=(), after_sft=False, learning_rate=get_recipe(task, "sft").learning_rate
         )
         student = replace(student, lms=models.open(_trained("sft", first, splits, student, None, None).model))
-    tutor = replace(student, lms=models.open(teacher)) if teacher else None
     return _trained(recipe, chosen, splits, student, tutor, as_path(out) if out else None)

@@ -15,16 +15,17 @@ from typing import Any
 
 from .anthropic_api import Anthropic, Bedrock
 from .anthropic_batches import AnthropicBatches
-from .calls import Backend, Reply, Request, Stopped, StopSignal, split_reasoning
-from .errors import CaseError, InputError, ModelError
+from .calls import Backend, Reply, Request, split_reasoning
+from .errors import REPLY_FAULTS, CaseError, InputError, ModelError
 from .files import digest
 from .hf_engine import HuggingFace
-from .openai_api import OpenAI
+from .openai_api import Azure, OpenAI, is_azure
 from .privacy import Consent
 from .servers import Server
 from .settings import whole_number
 from .specs import Spec, parse_specs
-from .store import open_store
+from .stopping import Stopped, StopSignal
+from .store import open_store, using_cache
 from .usage import Budget, Meter, configured_price
 from .vllm_engine import VLLM
 
@@ -39,6 +40,7 @@ class LM:
         self.name, self.identity = str(backend.spec), backend.identity()
         self.meter = Meter(configured_price(backend.spec), backend.price_factor)
         self._store, self._prefix = open_store(), f"reply:{digest(self.identity)[:24]}:"
+        self._aside = f"unusable-{self._prefix}"
         self._lock = Lock()
         self._in_flight: dict[str, Future[Reply]] = {}
 
@@ -56,8 +58,8 @@ class LM:
 
     def _lead(self, request: Request, outcome: Future[Reply]) -> tuple[Reply, bool]:
         try:
-            (stored,) = self._store.get([self._prefix + request.key])
-            outcome.set_result(Reply(**json.loads(stored)) if stored else self._fetch(request))
+            stored = self._stored(request)
+            outcome.set_result(stored or self.stop.call(lambda: self._fetch(request)))
             return outcome.result(), bool(stored)
         except BaseException as error:
             if isinstance(error, ModelError):
@@ -68,24 +70,43 @@ class LM:
             with self._lock:
                 del self._in_flight[request.key]
 
-    def _fetch(self, request: Request) -> Reply:
+    def _stored(self, request: Request) -> Reply | None:
+        usable, set_aside = self._store.get([self._prefix + request.key, self._aside + request.key])
+        stored = usable or (set_aside if self.cache_only else None)
+        with using_cache(self._store.folder):
+            fields = json.loads(stored or "{}")
+        if "failure" in fields:
+            raise CaseError(**fields["failure"])
+        if fields and not self.backend.is_stale(request, reply := Reply(**fields)):
+            return reply
         if self.cache_only:
             raise CaseError("cache_miss", f"The cache has no reply from {self.name} to this request.")
+        return None
 
+    def _fetch(self, request: Request) -> Reply:
         def send() -> Reply:
             self.meter.add(calls=1)
             return self.backend.complete(request, self.stop)
 
-        reply = self.budget.call(request, send)
+        try:
+            reply = self.budget.call(request, send)
+        except CaseError as failure:
+            if failure.kind in REPLY_FAULTS:
+                fields = {"failure": {"kind": failure.kind, "message": str(failure)}}
+                self._store.put({self._aside + request.key: json.dumps(fields).encode()})
+            raise
         self._store.put({self._prefix + request.key: json.dumps(reply.to_json()).encode()})
         return reply
 
     def forget(self, requests: Sequence[Request]) -> None:
-        "Drop replies that were of no use, so that a rerun asks again, unless it would only get them again."
-        if not self.backend.repeatable and not self.cache_only:
-            self._store.put({self._prefix + request.key: None for request in requests})
-            for request in requests:
-                self.backend.forget(request)
+        "Set aside replies that were of no use, unless asking again would only get them again."
+        if self.backend.repeatable or self.cache_only:
+            return
+        for request in requests:
+            (stored,) = self._store.get([self._prefix + request.key])
+            if stored:
+                self._store.put({self._prefix + request.key: None, self._aside + request.key: stored})
+            self.backend.forget(request)
 
 # %% ../nbs/lib/045_lm.ipynb #922df6a9
 def model_list(choice: ModelChoice) -> list[Spec | Backend]:
@@ -103,7 +124,11 @@ def make_backend(spec: Spec, consent: Consent, concurrency: int | None = None) -
     "The backend for a model string. A server that lacks consent is refused here."
     if spec.backend in ("hf", "vllm"):
         return HuggingFace(spec) if spec.backend == "hf" else VLLM(spec)
-    servers: dict[str, type[Server]] = {"openai": OpenAI, "anthropic": Anthropic, "bedrock": Bedrock}
+    servers: dict[str, type[Server]] = {
+        "openai": Azure if is_azure(spec) else OpenAI,
+        "anthropic": Anthropic,
+        "bedrock": Bedrock,
+    }
     if not spec.options.get("batch"):
         return servers[spec.backend](spec, consent, concurrency)
     if spec.backend != "anthropic":

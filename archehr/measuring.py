@@ -17,7 +17,7 @@ from .align_methods import Closest
 from .cases import Case
 from .citations import CitedSentence, format_cited
 from .context import Function, Method
-from .errors import ArchEHRError, PrivacyError
+from .errors import ArchEHRError, CacheError, PrivacyError
 from .evidence_methods import Everything
 from .learned_rows import folds, learn
 from .papers import Row, Table
@@ -95,7 +95,7 @@ def measure_row(table: Table, row: Row, profile: Profile, **limits: Any) -> Resu
         return replace(
             result, run=failure.run, reason=f"No score: {kinds.total()} of {len(data)} cases failed ({counts})."
         )
-    except PrivacyError:
+    except (PrivacyError, CacheError):
         raise
     except ArchEHRError as error:
         return replace(result, reason=f"Not run: {' '.join(str(error).split())}")

@@ -27,5 +27,5 @@ def check_parameters(cells: Sequence[str] | None = None) -> None:
         cells = shell.user_ns["In"] if shell else []
     for declared, injected in pairwise(cells):
         if injected.startswith("# Parameters\n"):
-            for name in _assigned(injected):
+            for name in _assigned(injected).keys() - {"PAPERMILL_INPUT_PATH", "PAPERMILL_OUTPUT_PATH"}:
                 look_up("parameter", name, _assigned(declared))

@@ -12,14 +12,14 @@ from pathlib import Path
 from typing import Any
 
 from . import __version__
+from .assembly import assemble
 from .comparison import compare
 from .context import Context, Method, plain
 from .data import SAMPLE, CaseIds, Dataset, load
 from .errors import InputError, require_extra
-from .files import PathLike, digest, hidden_file, private_folder, write_json
-from .lm import ModelChoice, Models, checked_limits
-from .privacy import Consent
-from .programs import PROGRAM_FORMAT, Program, load_programs, program_file, tuned_blocks
+from .files import PathLike, digest, hidden_file, private_folder, require_replaceable, write_json
+from .lm import ModelChoice
+from .programs import PROGRAM_FORMAT, Program, program_file, tuned_blocks
 from .progress import progress
 from .registry import as_method
 from .scoring import Scorer
@@ -47,7 +47,11 @@ def _compared(method: Method, contexts: Mapping[str, Context], held_out: Dataset
 
 # %% ../nbs/lib/105_optimizing.ipynb #ac6991d9
 def _save(file: Path, record: dict[str, Any]) -> Program:
-    if file.exists() and (earlier := Program(file).record)["prompts"] != plain(record["prompts"]):
+    if (
+        file.exists()
+        and file.stat().st_size
+        and (earlier := Program(file).record)["prompts"] != plain(record["prompts"])
+    ):
         write_json(hidden_file(file.with_stem(f"{file.stem}-{digest(earlier)[:8]}")), earlier)
     write_json(hidden_file(file), record)
     return Program(file)
@@ -79,13 +83,20 @@ def optimize(
         chosen_task.require(name, dataset)
     training, validation, held_out = chosen_task.split(dataset, settings.split, settings.seed)
     file = program_file(task, method, programs)
+    require_replaceable(file, "a tuned program", lambda earlier: bool(Program(earlier)))
     private_folder(file.parent)
 
-    others = load_programs((block for block in tuned_blocks([main]) if block.key != (task, method)), programs)
-    is_sample = dataset.is_sample and all(program.record["is_sample"] for program in others.values())
-    models = Models(Consent.given(allow_remote or "", exempt=is_sample), **checked_limits(**limits))
-    prompts = {key: program.prompts for key, program in others.items()}
-    context = Context(chosen_task, models, models.open(model), training, prompts=prompts)
+    context, _ = assemble(
+        chosen_task,
+        model,
+        is_sample=dataset.is_sample,
+        pool=training,
+        tuned=[block for block in tuned_blocks([main]) if block.key != (task, method)],
+        programs=programs,
+        allow_remote=allow_remote,
+        **limits,
+    )
+    models = context.models
     tutor = replace(context, lms=models.open(teacher or model))
     main.prepare(context)
     about = {"task": task, "method": method, "optimizer": optimizer, "model": context.lm.name, "teacher": tutor.lm.name}
@@ -95,14 +106,14 @@ def optimize(
 
     student = Student(main, steps, dataset, context)
     before = student.prompts(student.module())
-    with progress(optimizer, None, "attempt") as bar:
+    with progress(optimizer, None, "attempt") as bar, models.stop.watching():
         student.on_attempt = bar.update
         after, unusable = search_prompts(optimizer, student, tutor, training, validation, settings)
     record = {"format": PROGRAM_FORMAT, "archehr": __version__, **about} | {
         "options": plain(changes),
         "search": settings.settings,
         "data": dataset.facts,
-        "is_sample": is_sample,
+        "is_sample": models.consent.exempt,
         "fitted_on": sorted({chosen_task.mark(case) for part in (training, validation) for case in part}),
         "prompts": {step: {"before": before[step]["instruction"], **after[step]} for step in steps},
         "proposals": len(student.tried - {prompt["instruction"] for prompt in before.values()}),

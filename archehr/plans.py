@@ -16,13 +16,13 @@ from typing import Any
 
 from . import __version__
 from .adapters import fitted_marks
+from .assembly import assemble
 from .context import Context, Method, plain
 from .data import SAMPLE, CaseIds, Dataset, default_pool, load
 from .errors import InputError, listing
 from .files import PathLike, as_path, digest
-from .lm import ModelChoice, Models, model_list
-from .privacy import Consent
-from .programs import Program, load_programs, tuned_blocks
+from .lm import ModelChoice, model_list
+from .programs import Program, tuned_blocks
 from .registry import MethodChoice, as_method, default_method
 from .scoring import Scorer
 from .settings import setting
@@ -105,7 +105,7 @@ def plan_run(
     programs: PathLike | None = None,
     **limits: Any,
 ) -> Plan:
-    "Check a run's parameters and inputs. `limits` are those of `Models`."
+    "Check a run's parameters and inputs. `limits` are those of `checked_limits`."
     chosen_task, listed, changes = get_task(task), model_list(model or ""), read_options(options)
     name, main, spare = choose_method(task, method, len(listed), changes, fallback)
     both = [main, spare] if spare else [main]
@@ -118,15 +118,20 @@ def plan_run(
     exemplars = load(pool) if pool else _pool_for(chosen_task, dataset) if uses_pool else None
 
     facts = {"data": dataset.facts, "pool": exemplars.facts if exemplars and uses_pool else None}
-    tuned = load_programs(tuned_blocks(both), programs)
-    sources = [*filter(None, facts.values()), *(program.record for program in tuned.values())]
-    models = Models(Consent.given(allow_remote, exempt=all(each["is_sample"] for each in sources)), **limits)
-    prompts = {key: program.prompts for key, program in tuned.items()}
-    context = Context(chosen_task, models, models.open(listed), exemplars, prompts=prompts)
+    context, tuned = assemble(
+        chosen_task,
+        listed,
+        is_sample=dataset.is_sample,
+        pool=exemplars,
+        tuned=tuned_blocks(both),
+        programs=programs,
+        allow_remote=allow_remote,
+        **limits,
+    )
     for each in both:
         each.prepare(context)
     if scorer:
-        _require_unseen(dataset, context, tuned.values())
+        _require_unseen(dataset, context, tuned)
 
     provenance = {
         "task": task,
@@ -136,7 +141,7 @@ def plan_run(
         "fallback": _name(fallback) if fallback else None,
         "description": main.describe(),
         **facts,
-        "programs": {str(program.file): digest(program.prompts)[:16] for program in tuned.values()},
+        "programs": {str(program.file): digest(program.prompts)[:16] for program in tuned},
         "versions": {"archehr": __version__, "python": platform.python_version()} | {n: version(n) for n in _LIBRARIES},
     }
     return Plan(dataset, len(dataset) == len(everything), context, main, spare, scorer, provenance)

@@ -61,9 +61,11 @@ def fill(template: str, case: Case, values: Mapping[str, Any], without: str = ""
 def _read(reply: Reply, reader: Reader, case: Case) -> Any:
     if reply.finish == "refusal":
         raise CaseError("refusal", "The model refused.")
+    if reply.finish == "off_schema":
+        raise CaseError("unparseable", "The reply didn't match its schema.")
     enough = reader.enough_words
     if reply.finish == "length" and not (enough and len(reply.text.split()) >= enough):
-        raise CaseError("cut_off", f"The reply was cut off after {reply.output_tokens} tokens.")
+        raise CaseError("cut_off", "The reply was cut off: its tokens ran out.")
     if not reply.text:
         raise CaseError("empty", "The reply was empty.")
     try:
@@ -76,7 +78,7 @@ def _again(request: Request, reply: Reply, problem: CaseError, reader: Reader) -
     if problem.kind == "cut_off":
         more = min(max(4 * request.max_tokens, 0 if reply.text else 4096), MOST_REPLY_TOKENS)
         return replace(request, max_tokens=more) if more > request.max_tokens else None
-    if problem.kind == "empty":
+    if problem.kind == "empty" or reply.finish == "off_schema":
         reminder = {"role": "user", "content": f"{request.messages[-1]['content']}\n\n{reader.request}"}
         return replace(request, messages=[*request.messages[:-1], reminder])
     if problem.kind == "unparseable":

@@ -187,7 +187,26 @@ class Links(Reader):
         links = gold.links or ()
         return {f"A{s.id}": [id for id in case.sentence_ids if (s.id, id) in links] for s in case.answer_sentences}
 
-# %% ../nbs/lib/056_readers.ipynb #04ad1b51
+# %% ../nbs/lib/056_readers.ipynb #71320847
+_NAMED = r"(?:\^|#|s|ids?|refs?|sources?|(?:note )?sentences?)[.:]? ?"
+_NUMBERS = rf"\d+(?: ?(?:[,;–-]|,? ?and) ?(?:{_NAMED})?\d+)*"
+_CITATION_STYLES = (
+    rf"\[(?:{_NAMED})?({_NUMBERS})\]",
+    rf"\((?:note )?sentences?:? ?({_NUMBERS})\)",
+    rf"【({_NUMBERS})(?:†[^】]{{0,40}})?】",
+    rf"<sup>\[?({_NUMBERS})\]?</sup>",
+)
+
+
+def _plain_citations(text: str) -> str:
+    text = re.sub(r"(?m)^ *\[\^\d+\]:.*$", "", text)  # a footnote's own text is no part of the answer
+    for style in _CITATION_STYLES:
+        text = re.sub(
+            style, lambda cited: "[" + re.sub(r"[^\d–-]+", ",", cited[1].replace(" ", "")) + "]", text, flags=re.I
+        )
+    return text
+
+# %% ../nbs/lib/056_readers.ipynb #b02fac1a
 class Cited(Reader):
     "An answer whose sentences cite the note, in the submission's own form."
 
@@ -209,6 +228,6 @@ class Cited(Reader):
         if '"text"' in text:
             return self.from_value(last_json(text), case)
         mark = r"[|\[][\d,\s–-]+[|\]]"
-        pieces = re.findall(rf"(.+?)(?:((?:\s*{mark})+)([.!?]?)|$)", text, re.M)
+        pieces = re.findall(rf"(.+?)(?:((?:,?\s*{mark})+)([.!?]?)|$)", _plain_citations(text), re.M)
         value = [{"text": t.strip() + end, "citations": re.findall(r"[\d–-]+", ids)} for t, ids, end in pieces]
         return self.from_value(value, case)

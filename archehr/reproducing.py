@@ -14,12 +14,12 @@ from typing import Any
 import pandas as pd
 
 from .call_counts import call_range
-from .errors import say
+from .errors import InputError, say
 from .figures import draw_figures
 from .files import PathLike, as_path, hidden_folder, private_folder
 from .lm import model_list
 from .measuring import Result, measure_row, row_method, rows_to_run
-from .papers import Table, choose_tables
+from .papers import Table, choose_tables, retirements
 from .profiles import Profile
 from .registry import as_method
 from .specs import parse_options
@@ -41,7 +41,8 @@ def needs(chosen: Sequence[Table], profile: Profile) -> pd.DataFrame:
         data, method = profile.data(table, row.task), as_method(row.task, row_method(row)).but(options)
         first = f"trains {row.adapter} first" if row.adapter else "tunes a program first" if row.tuned else ""
         fewest, most = map(sum, zip(*(call_range(method, case, len(model_list(model))) for case in data), strict=True))
-        lines.append(line | {"cases": len(data), "fewest_calls": fewest, "most_calls": most, "remark": first})
+        remark = "; ".join(filter(None, [first, retirements(row, table, profile.models)]))
+        lines.append(line | {"cases": len(data), "fewest_calls": fewest, "most_calls": most, "remark": remark})
     columns = ["table", "row", "method", "cases", "fewest_calls", "most_calls", "model", "options", "remark"]
     return pd.DataFrame(lines, columns=columns).astype(dict.fromkeys(columns[3:6], "Int64"))
 
@@ -71,8 +72,12 @@ def _dry_run(chosen: Sequence[Table], profile: Profile) -> Report:
 # %% ../nbs/lib/127_reproducing.ipynb #909e7ada
 def _folders(profile: Profile, out: PathLike | None) -> tuple[Path, Path]:
     if profile.is_standard and not out:
-        return Path("outputs", "tables"), Path("figures")
+        return as_path("outputs/tables"), as_path("figures")
     folder = private_folder(as_path(out or "outputs/own-tables"))
+    for each in (folder / "tables", folder / "figures"):
+        ignore = each / ".gitignore"
+        if each.is_dir() and any(each.iterdir()) and not (ignore.exists() and ignore.read_bytes() == b"*\n"):
+            raise InputError(f"{each} holds files that archehr didn't write. Name another `out`.")
     return hidden_folder(folder / "tables"), hidden_folder(folder / "figures")
 
 

@@ -17,10 +17,10 @@ from typing import Any
 
 from .data import CaseIds, Dataset
 from .files import PathLike, as_path, replacing, write_json
-from .lm import ModelChoice, checked_limits
+from .lm import ModelChoice
 from .plans import Plan, plan_run
 from .registry import MethodChoice
-from .run_folders import CASE_SCORES, RECORD, SCORES, TRACES, staged
+from .run_folders import CASE_SCORES, RECORD, SCORES, TRACES, experiment_of, staged
 from .runs import RUN_FORMAT, Run, RunFailed
 from .specs import Options
 from .submissions import Submission, write_submission
@@ -48,8 +48,10 @@ def _predict(plan: Plan, folder: Path) -> tuple[Submission, dict[str, Any]]:
 
 def execute(plan: Plan, folder: Path) -> Run:
     "Carry out a plan, and write its results to `folder`."
-    with staged(folder) as staging:
+    experiment = experiment_of(plan.provenance | {"models": plan.context.models.report()})
+    with staged(folder, experiment) as staging:
         record = {"format": RUN_FORMAT, "started": datetime.now(UTC).isoformat(timespec="seconds")} | plan.provenance
+        record["experiment"] = experiment
         start = time.perf_counter()
         submission, outcomes = _predict(plan, staging)
         record |= outcomes | {"seconds": time.perf_counter() - start, "models": plan.context.models.report()}
@@ -84,6 +86,7 @@ def run(
 ) -> Run:
     "Run a method over a split; write, check and score its submission. Raises `RunFailed` if any case fails."
     folder = None if out in (None, "") else as_path(out)
-    limits = checked_limits(cache_only, max_calls, max_total_tokens, concurrency)
-    plan = plan_run(task, data, method, model, pool, options, cases, fallback, allow_remote or "", programs, **limits)
+    caps = {"max_calls": max_calls, "max_total_tokens": max_total_tokens}
+    limits: dict[str, Any] = {"cache_only": cache_only, "concurrency": concurrency, **caps}
+    plan = plan_run(task, data, method, model, pool, options, cases, fallback, allow_remote, programs, **limits)
     return execute(plan, folder or plan.default_folder())

@@ -15,7 +15,7 @@ from .encoders import MINILM, embed, pinned, unit
 from .files import digest
 from .headings import is_heading
 from .overlap import Numbers
-from .reading import attention_shares, sentence_states
+from .reading import attention_shares, sentence_states, versioned
 from .store import open_store
 
 Signals = dict[str, Numbers]  # Each group has a row for each candidate
@@ -34,7 +34,7 @@ def _cosines(queries: Sequence[str], texts: Sequence[str]) -> Numbers:
 
 def similarities(queries: Sequence[str], texts: Sequence[str]) -> Numbers:
     "For each query and text, the cosines of their embeddings and of their character n-grams."
-    key = f"vector:{digest(['similarities', pinned(MINILM).revision, queries, texts])}"
+    key = f"vector:{digest(versioned('similarities', pinned(MINILM).revision, queries, texts))}"
     (stored,) = open_store().fill([key], lambda _: [_cosines(queries, texts).tobytes()])
     return np.frombuffer(stored).reshape(len(queries), len(texts), 2)
 

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 from .cases import Case
 from .citations import cited_ids, cited_text
 from .data import Dataset
-from .errors import InputError, listing
+from .errors import InputError, listing, printable
 from .files import PathLike, locate, read_json, replacing, write_json
 from .tasks import Task
 
@@ -33,7 +33,7 @@ class Problem(NamedTuple):
 
     def __str__(self) -> str:
         where = "" if self.case_id is None else f"case {self.case_id}: "
-        return f"{'error' if self.is_error else 'warning'}: {where}{self.message}"
+        return printable(f"{'error' if self.is_error else 'warning'}: {where}{self.message}")
 
 # %% ../nbs/lib/017_submissions.ipynb #2484786e
 def _id_problems(ids: object, known: Iterable[str], field: str, what: str = "note") -> Iterator[str]:

@@ -16,7 +16,7 @@ import pandas as pd
 
 from .files import private_folder, replacing
 from .measuring import Result
-from .papers import Table
+from .papers import Table, retirements
 from .profiles import Profile
 from .specs import parse_specs
 
@@ -62,14 +62,18 @@ def measured_frame(table: Table, results: Sequence[Result], profile: Profile) ->
                 row |= {name: scores[key], f"{name}_low": intervals[key][0], f"{name}_high": intervals[key][1]}
                 if profile.release and name in result.row.published and name not in table.doubtful:
                     row[f"{name}_difference"] = scores[key] - result.row.published[name]
-        row |= costs(result) | {"remark": result.reason}
+        retired = retirements(result.row, table, profile.models) if profile.release else ""
+        row |= costs(result) | {"remark": f"{result.reason} {retired}".strip()}
         rows.append(row | ({"files": str(result.run.folder)} if result.run and not profile.is_standard else {}))
     return pd.DataFrame(rows)
 
 
 def published_frame(table: Table) -> pd.DataFrame:
-    "The table as its paper prints it, times 100."
-    return pd.DataFrame([{"row": row.label, **row.published} for row in table.rows if row.published])
+    "The table as its paper prints it, times 100, with a remark where a model is being withdrawn."
+    rows = [row for row in table.rows if row.published]
+    frame = pd.DataFrame([{"row": row.label, **row.published} for row in rows])
+    remarks = [retirements(row, table) for row in rows]
+    return frame.assign(remark=remarks) if any(remarks) else frame
 
 # %% ../nbs/lib/125_table_files.ipynb #6b9204e2
 def _cell(row: "pd.Series[Any]", key: str) -> str:

@@ -11,14 +11,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import torch
 from accelerate import PartialState
 from datasets import Dataset
-from peft import LoraConfig, PeftModel
 from transformers import (
-    AutoModelForCausalLM,
-    AutoTokenizer,
-    BitsAndBytesConfig,
     EarlyStoppingCallback,
     PrinterCallback,
     TrainerCallback,
@@ -27,37 +22,22 @@ from transformers import (
 from trl import DPOConfig, DPOTrainer, SFTConfig, SFTTrainer
 
 from .adapters import CHECKPOINTS
+from .engines import load_tokenizer
 from .errors import InputError, ModelError, say
 from .progress import progress
 from .recipes import Recipe
+from .trainable import half_precision, load_trainable, lora_config
 from .training_pairs import Pair
 from .training_tokens import tokenized
-from .weights import Weights, best_device, loading
+from .weights import Weights, best_device
 
 # %% ../nbs/lib/113_training.ipynb #dc472ec1
-def _half_precision() -> bool:
-    return best_device() == "cuda" and torch.cuda.is_bf16_supported()
+# transformers 5.23 renamed this, and the oldest vLLM that we admit needs an earlier release.
+_CHECKPOINTING = (
+    "activation_checkpointing" if hasattr(SFTConfig, "activation_checkpointing") else "gradient_checkpointing"
+)
 
 
-def _model(weights: Weights, recipe: Recipe) -> Any:
-    dtype = torch.bfloat16 if _half_precision() else torch.float32
-    nf4 = BitsAndBytesConfig(load_in_4bit=True, bnb_4bit_quant_type="nf4", bnb_4bit_compute_dtype=dtype)
-    with loading(weights.name):
-        model = AutoModelForCausalLM.from_pretrained(
-            weights.name,
-            **weights.pin,
-            dtype=dtype,
-            device_map={"": PartialState().device},
-            quantization_config=nf4 if recipe.four_bit else None,
-        )
-        return PeftModel.from_pretrained(model, weights.adapter, is_trainable=True) if weights.adapter else model
-
-
-def _lora(weights: Weights, recipe: Recipe) -> Any:
-    sizes = {"r": recipe.rank, "lora_alpha": recipe.alpha, "lora_dropout": recipe.dropout}
-    return LoraConfig(**sizes, target_modules="all-linear", task_type="CAUSAL_LM", **weights.pin)
-
-# %% ../nbs/lib/113_training.ipynb #56e622c6
 def _arguments(recipe: Recipe, examples: int, validates: bool, folder: Path) -> dict[str, Any]:
     processes = PartialState().num_processes
     accumulation = max(recipe.accumulation // processes, 1)
@@ -74,8 +54,8 @@ def _arguments(recipe: Recipe, examples: int, validates: bool, folder: Path) -> 
         "max_length": None,
         "seed": recipe.seed,
         "use_cpu": best_device() == "cpu",
-        "bf16": _half_precision(),
-        "activation_checkpointing": best_device() == "cuda",
+        "bf16": half_precision(),
+        _CHECKPOINTING: best_device() == "cuda",
         "logging_steps": math.ceil(steps / 50),
         "eval_strategy": "steps" if validates else "no",
         "eval_steps": interval,
@@ -115,7 +95,8 @@ def train(
     weights: Weights, recipe: Recipe, pairs: Sequence[Pair], held_out: Sequence[Pair], folder: Path
 ) -> dict[str, Any]:
     "Train an adapter, save the best or the last checkpoint in `folder`, and say how it went."
-    tokenizer = AutoTokenizer.from_pretrained(weights.name, **weights.pin)
+    with weights.loading():
+        tokenizer = load_tokenizer(weights)
     rows, checks = (tokenized(each, tokenizer, recipe.max_length) for each in (pairs, held_out))
     if not rows or (recipe.validation and not checks):
         remedy = "raise max_length, candidates or temperatures" if recipe.candidates else "raise max_length"
@@ -126,13 +107,14 @@ def train(
     else:
         kind, config = SFTTrainer, SFTConfig(**arguments, dataset_kwargs={"skip_prepare_dataset": True})
     set_seed(recipe.seed)  # before the adapter's first weights are drawn
+    model = load_trainable(weights, recipe)
     trainer = kind(
-        _model(weights, recipe),
+        model,
         args=config,
         train_dataset=Dataset.from_list(rows),
         eval_dataset=Dataset.from_list(checks) if checks else None,
         processing_class=tokenizer,
-        peft_config=None if weights.adapter else _lora(weights, recipe),
+        peft_config=None if weights.adapter else lora_config(model, weights, recipe),
         callbacks=[EarlyStoppingCallback(recipe.patience)] if checks else None,
     )
     if checkpoint := last_checkpoint(folder):
@@ -144,7 +126,7 @@ def train(
     if not all(weight.isfinite().all() for weight in trainer.model.parameters() if weight.requires_grad):
         raise ModelError("Training diverged, so there is no adapter. Lower learning_rate.")
     if trainer.is_world_process_zero():
-        trainer.model.save_pretrained(folder, selected_adapters=["default"])
+        trainer.model.save_pretrained(folder, selected_adapters=["default"], save_embedding_layers=False)
     state = trainer.state
     losses = [{k: v for k, v in line.items() if k in ("step", "loss", "eval_loss")} for line in state.log_history]
     return {

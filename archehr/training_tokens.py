@@ -9,8 +9,9 @@ __all__ = ['IGNORED', 'reply_tokens', 'tokenized']
 from collections.abc import Sequence
 from typing import Any
 
-from .engines import chat_tokens
+from .engines import chat_tokens, text_tokens
 from .errors import say
+from .thinking import thinking_after
 from .training_pairs import Pair
 
 IGNORED = -100
@@ -23,7 +24,10 @@ def reply_tokens(tokenizer: Any, reply: str) -> list[int]:
     opening = tokenizer.apply_chat_template(asked, add_generation_prompt=True, **plain)
     whole = tokenizer.apply_chat_template([*asked, {"role": "assistant", "content": reply}], **plain)
     text = whole.removeprefix(opening).rstrip() if whole.startswith(opening) else reply + tokenizer.eos_token
-    return list(tokenizer.encode(text, add_special_tokens=False))
+    thinking = thinking_after(tokenizer, text_tokens(tokenizer, opening))
+    if thinking and thinking.closing not in text:
+        text = thinking.closing + thinking.bridge + text
+    return text_tokens(tokenizer, text)
 
 
 def tokenized(pairs: Sequence[Pair], tokenizer: Any, max_length: int) -> list[dict[str, list[int]]]:

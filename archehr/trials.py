@@ -6,15 +6,16 @@
 __all__ = ['SMALL_MODEL', 'Trial', 'try_method']
 
 # %% ../nbs/lib/060_trials.ipynb #4e68541a
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any
 
+from .assembly import assemble
 from .cases import html_table
-from .context import Context, Method
+from .context import Method
 from .data import SAMPLE, example, load
-from .lm import ModelChoice, Models
-from .privacy import Consent
-from .programs import load_programs, tuned_blocks
+from .lm import ModelChoice
+from .programs import tuned_blocks
 from .tasks import get_task
 
 SMALL_MODEL = "hf:HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -33,13 +34,20 @@ class Trial:
         return html_table(steps | {"Calls": str(len(self.calls)), "Prediction": str(self.prediction)})
 
 
-def try_method(task: str, method: Method, model: ModelChoice = SMALL_MODEL) -> Trial:
+def try_method(
+    task: str, method: Method, model: ModelChoice = SMALL_MODEL, allow_remote: str | Iterable[str] = ""
+) -> Trial:
     "Run `method` on the example case, with the sample's dev split as the pool."
-    chosen, models = get_task(task), Models(Consent(exempt=True))
-    pool = load(SAMPLE / "dev") if method.uses_pool else None
-    context = Context(chosen, models, models.open(model) if method.uses_model else (), pool)
-    prompts = {key: program.prompts for key, program in load_programs(tuned_blocks([method])).items()}
-    context = replace(context, prompts=prompts)
+    chosen = get_task(task)
+    context, _ = assemble(
+        chosen,
+        model if method.uses_model else (),
+        is_sample=True,
+        pool=load(SAMPLE / "dev") if method.uses_pool else None,
+        tuned=tuned_blocks([method]),
+        allow_remote=allow_remote,
+    )
     method.prepare(context)
     case = chosen.view(example()[1])
-    return Trial(chosen.finish(case, method(case, context)), context.trace.steps, context.trace.calls)
+    with context.models.stop.watching():
+        return Trial(chosen.finish(case, method(case, context)), context.trace.steps, context.trace.calls)

@@ -1,16 +1,21 @@
 """Build the site in _docs/: run a copy of the notebooks on the sample, then render it with nbdev and Quarto."""
 
+import ast
 import json
 import os
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
-from tempfile import TemporaryDirectory
+
+from scripts.check_links import dead_links
+from scripts.strip_notebooks import stripped
 
 ROOT = Path(__file__).resolve().parents[1]
 # Shown and not run, since they take long. The library has short runs of the first two, and the tables are committed.
 NOT_RUN = {"06_optimize.ipynb", "07_finetune.ipynb", "08_tables.ipynb"}
+EXPORT = "#| export\n"
 
 
 def isolate(work: Path) -> None:
@@ -20,14 +25,38 @@ def isolate(work: Path) -> None:
     (work / "no-settings.ini").touch()
     os.environ["ARCHEHR_SETTINGS"] = str(work / "no-settings.ini")
     os.environ["ARCHEHR_CACHE"] = str(ROOT / ".tools" / "docs-cache")
-    os.environ["ARCHEHR_SAMPLE_ONLY"] = "1"
+    (scratch := work / "scratch").mkdir()  # where the chapters' temporary folders go
+    os.environ["ARCHEHR_SAMPLE_ONLY"] = os.environ["TMPDIR"] = tempfile.tempdir = str(scratch)
 
 
-def without_outputs(notebook: str, only_stderr: bool = False) -> str:
-    content = json.loads(notebook)
-    for cell in (cell for cell in content["cells"] if cell["cell_type"] == "code"):
-        cell["outputs"] = [output for output in cell["outputs"] if only_stderr and output.get("name") != "stderr"]
-    return json.dumps(content)
+def anchors(source: str) -> str:
+    """Targets for what a cell defines. nbdev links every mention of those names to them."""
+    names = []
+    for node in ast.parse(source).body:
+        if isinstance(node, ast.FunctionDef | ast.ClassDef):
+            members = node.body if isinstance(node, ast.ClassDef) else []
+            names += [node.name, *(f"{node.name}.{each.name}" for each in members if isinstance(each, ast.FunctionDef))]
+    return "".join(f'<span id="{name.lower()}"></span>' for name in names)
+
+
+def for_readers(notebook: str) -> str:
+    """Without progress bars, and with each exported cell in full, where nbdev would show only its signatures."""
+    content, cells = json.loads(notebook), []
+    for cell in content["cells"]:
+        source = "".join(cell["source"])
+        if cell["cell_type"] == "code":
+            cell["outputs"] = [output for output in cell["outputs"] if output.get("name") != "stderr"]
+        if source.startswith(EXPORT):
+            cell["source"] = source.removeprefix(EXPORT)
+            targets = {
+                "cell_type": "markdown",
+                "id": f"{cell['id']}-targets",
+                "metadata": {},
+                "source": anchors(source),
+            }
+            cells += [targets] if targets["source"] else []
+        cells.append(cell)
+    return json.dumps(content | {"cells": cells})
 
 
 def as_page(source: Path, is_table: bool) -> str:
@@ -47,7 +76,8 @@ def copy_sources(work: Path) -> None:
         target = work / "nbs" / name if is_page else work / name
         target.parent.mkdir(parents=True, exist_ok=True)
         if source.suffix == ".ipynb":
-            target.write_text(without_outputs(source.read_text("utf-8")), "utf-8")
+            # In the checkout the manual lies beside nbs/, and on the site within it.
+            target.write_text(stripped(source.read_bytes()).decode().replace("../docs/", "docs/"), "utf-8")
         elif is_page and source.suffix == ".md":
             target.write_text(as_page(source, name.startswith("outputs")), "utf-8")
         else:
@@ -62,17 +92,14 @@ def execute(work: Path) -> None:
         passed, _ = test_nb(notebook, save=True)
         if not passed:
             sys.exit(f"{notebook.name} failed, so the site was not built.")
-        text = without_outputs(notebook.read_text("utf-8"), only_stderr=True)
-        # nbdev would show an exported cell's signatures alone, but a method's definition is its explanation.
-        text = text.replace('"#| export\\n", ', "")
-        notebook.write_text(text.replace(f"{work}/nbs/", "").replace(f"{ROOT}/", ""), "utf-8")
-    shutil.rmtree(work / "nbs" / "outputs" / "runs")
+        text = for_readers(notebook.read_text("utf-8"))
+        notebook.write_text(text.replace(f"{work}/", "").replace(f"{ROOT}/", ""), "utf-8")
 
 
 def main() -> None:
     if not shutil.which("quarto"):  # nbdev would try to install it with sudo
         sys.exit("Quarto is not on the PATH. `make docs` installs it.")
-    with TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder:
         work = Path(folder).resolve()
         isolate(work)
         copy_sources(work)
@@ -80,6 +107,8 @@ def main() -> None:
         subprocess.run([Path(sys.executable).with_name("nbdev-docs")], cwd=work, check=True)
         shutil.rmtree(ROOT / "_docs", ignore_errors=True)
         shutil.move(work / "_docs", ROOT / "_docs")
+    if dead := dead_links(ROOT / "_docs"):
+        sys.exit("\n".join(["The site in _docs/ has dead links:", *dead]))
     print("The site is in _docs/.")
 
 

@@ -1,5 +1,6 @@
 """Run notebooks with papermill and show their progress: the five `tasks` on the sample, or the `tables`."""
 
+import shutil
 import sys
 from pathlib import Path
 
@@ -20,6 +21,7 @@ def execute(name: str, **parameters: str) -> None:
 def headline(name: str) -> str:
     task = name.partition("_")[2]
     out = f"outputs/runs/sample-{task}"
+    shutil.rmtree(out, ignore_errors=True)  # an earlier release's run would be refused, as another experiment
     execute(name, out=out)
     scores = archehr.open_run(out).scores
     assert scores is not None

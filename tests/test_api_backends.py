@@ -1,5 +1,6 @@
 """Both SDKs against a loopback server that misbehaves on demand."""
 
+import json
 import time
 
 import pytest
@@ -8,6 +9,7 @@ import archehr
 from archehr.cli import main
 from archehr.errors import ModelError
 from archehr.runs import RunFailed
+from tests.support.command import ROOT
 from tests.support.llama import free_port
 from tests.support.server import IDS, Response, completion, error, message
 
@@ -82,7 +84,8 @@ def test_a_model_that_spends_its_tokens_reasoning_gets_more(server):
         ("openai", completion(prompt_tokens=512), "too_long"),
         ("anthropic", error(400, "prompt is too long: 9 tokens > 8 maximum"), "too_long"),
         ("anthropic", message("", "model_context_window_exceeded"), "too_long"),
-        ("openai", {"error": {"code": 502, "message": "upstream"}}, "server"),
+        ("openai", error(400, "Input tokens exceed the configured limit of 272000 tokens."), "too_long"),
+        ("openai", {"error": {"code": 400, "message": "The maximum context length is 512 tokens."}}, "too_long"),
     ],
 )
 def test_what_reprompting_cannot_help_fails_at_once(api, response, kind, server):
@@ -159,3 +162,71 @@ def test_claude_gets_one_schema_for_every_case(server):
     select(server.anthropic, cases="21-22")
     first, second = (call.body["output_config"] for call in server.calls)
     assert first == second and first["format"]["type"] == "json_schema"
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("api_version", ["2", "3"]),
+        ("content_parts", ["2", "3"]),
+        ("error_inside_200", ["2", "3"]),
+        ("citation_marker", "The water pill was paused. |2|\nYour sodium was low. |4|"),
+        ("content_filter", "refusal"),
+    ],
+)
+def test_odd_replies_give_their_right_results(name, expected, server):
+    fault = json.loads((ROOT / f"tests/faults/replies/{name}.json").read_text())
+    server.first = [
+        completion(each["message"]["content"]) if "message" in each else Response(each["body"], each.get("status", 200))
+        for each in fault["replies"]
+    ]
+    model = f"openai:fake@{server.url}{fault.get('path', '/v1')}"
+    if expected == "refusal":
+        assert failure_of(model) == expected
+    else:
+        run = archehr.run(fault.get("task", "evidence"), None, fault.get("method", "zero_shot"), model, cases="21")
+        assert run.predictions == {"21": expected}
+    assert len(server.calls) == len(fault["replies"]) and fault.get("needs_query", "") in server.calls[0].path
+
+
+@both
+@pytest.mark.parametrize(
+    "broken",
+    [
+        b'{"id": "c", "choices": [{"mess',
+        b"",
+        {"error": {"code": "503", "message": "Busy"}},
+        {"error": "Busy"},
+        {"choices": [{"error": {"code": 502}, "finish_reason": "error"}]},
+        completion("Half", "abort"),
+    ],
+)
+def test_a_failure_inside_a_200_is_retried_and_then_costs_only_its_case(api, broken, server, monkeypatch):
+    monkeypatch.setenv("ARCHEHR_RETRIES", "1")
+    server.first = [Response(broken, 200, (("retry-after-ms", "1"),))] * 3
+    assert failure_of(getattr(server, api)) == "server"
+    assert select(getattr(server, api)).predictions == {"21": ["2"]}
+
+
+def test_a_400_for_too_few_tokens_is_asked_again_with_more(server):
+    said = "Could not finish the message because max_tokens or model output limit was reached."
+    server.first = [error(400, f"{said} Please try again with higher max_tokens.")]
+    assert select(server.openai).predictions == {"21": ["2"]}
+    assert [call.body["max_completion_tokens"] for call in server.calls] == [1000, 4096]
+
+
+def test_a_reply_that_failed_claudes_schema_is_discarded(server):
+    server.first = [message('{"sentence_ids": ["9"]}', "schema_enforcement_failed")]
+    run = select(server.anthropic)
+    assert run.predictions == {"21": ["2"]} and run.record["replies"] == {"unparseable": 1, "usable": 1}
+    server.answer = lambda call: message(IDS, "schema_enforcement_failed")
+    assert failure_of(server.anthropic, options="seed=1") == "unparseable"
+
+
+def test_claudes_options_keep_the_schema_and_thinking_drops_the_temperature(server):
+    select(server.anthropic + '?output_config={"effort":"low"}&thinking={"type":"enabled","budget_tokens":2000}')
+    select(server.anthropic + '?thinking={"type":"disabled"}')
+    thinking, plain = (call.body for call in server.calls)
+    assert thinking["output_config"] == plain["output_config"] | {"effort": "low"}
+    assert "temperature" not in thinking and thinking["max_tokens"] == 1000 + 2000
+    assert (plain["temperature"], plain["max_tokens"]) == (0, 1000)

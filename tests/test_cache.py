@@ -6,18 +6,21 @@ import threading
 import time
 from collections import Counter
 
+import numpy as np
 import pytest
 
 import archehr
 from archehr.calls import Request
-from archehr.combinators import Several, Vote
+from archehr.combinators import Samples, Several, Vote
 from archehr.errors import InputError
 from archehr.lm import Models
+from archehr.reading import attention_shares, sentence_states
 from archehr.runs import RunFailed
+from archehr.signals import similarities
 from archehr.specs import Spec
 from tests.support.command import ROOT, imports_of, start, wait_until
 from tests.support.scripted import Scripted, ids
-from tests.support.server import completion
+from tests.support.server import completion, error
 
 
 def by_seed(call):
@@ -167,3 +170,29 @@ def test_only_what_failed_in_a_batch_is_submitted_again(server):
         archehr.run("evidence", **arguments)
     archehr.run("evidence", **arguments)
     assert [len(batch.body["requests"]) for batch in server.batches] == [4, 2]
+
+
+@pytest.mark.parametrize("fault", [completion("Hard to say."), error(400, "The prompt is too long.")])
+def test_a_run_with_failed_prompts_is_replayed_by_cache_only_and_asked_again_otherwise(fault, server):
+    def run(**arguments):
+        voters = Vote(Samples(archehr.method("evidence", "zero_shot"), n=2, temperatures=(0, 1), spare=True))
+        return archehr.run("evidence", None, voters, server.openai, cases="21", **arguments)
+
+    server.answer = lambda call: fault if call.body["temperature"] else completion()
+    first, calls = run(), len(server.calls)
+    replayed = run(cache_only=True)
+    assert (replayed.submission, replayed.record["replies"]) == (first.submission, first.record["replies"])
+    assert len(server.calls) == calls
+    server.answer = lambda call: completion()
+    assert run().record["replies"] == run(cache_only=True).record["replies"] == {"usable": 2}
+
+
+def test_a_new_version_of_the_signals_misses_the_cache(fresh_cache, monkeypatch):
+    computed = []
+    monkeypatch.setattr("archehr.reading._states", lambda *_: computed.append("states") or np.ones((1, 2)))
+    monkeypatch.setattr("archehr.reading._attention", lambda *_: computed.append("attention") or np.ones((1, 1, 2)))
+    monkeypatch.setattr("archehr.signals._cosines", lambda *_: computed.append("cosines") or np.ones((1, 1, 2)))
+    for version in (1, 1, 2):
+        monkeypatch.setattr("archehr.reading.SIGNALS_VERSION", version)
+        sentence_states("Why?", ["So."]), attention_shares("Why?", ["So."], ["Yes."]), similarities(["Why?"], ["So."])
+    assert computed == ["states", "attention", "cosines"] * 2

@@ -11,9 +11,14 @@ from archehr.adapters import Adapter
 from archehr.data import SAMPLE
 from archehr.errors import InputError
 from archehr.recipes import RECIPES
+from archehr.trainable import load_trainable
 from archehr.training_pairs import load_extra
+from archehr.training_tokens import reply_tokens
+from archehr.weights import Weights
 from tests.support.command import ROOT, start, wait_until
+from tests.support.engines import check_trains_and_serves
 from tests.support.scripted import Scripted
+from tests.support.tiny import WORDS, save_papers_model, save_random, tiny_tokenizer, tokenizer_of
 
 QUICK = {"max_steps": 2, "accumulation": 2, "checkpoints": 2}
 
@@ -107,3 +112,35 @@ def test_wrong_parameters_are_explained(arguments, message, tiny_model):
 
 def test_an_adapter_of_format_1_opens():
     assert "interpret by sft" in repr(Adapter(ROOT / "tests/stored/adapter-1"))
+
+
+@pytest.mark.parametrize("kind", ["qwen3_moe", "gpt_oss"])
+def test_the_papers_architectures_train_and_run(kind, tmp_path):
+    check_trains_and_serves("hf", save_papers_model(kind, tmp_path))
+
+
+@pytest.mark.parametrize("kind", ["qwen3_moe", "gpt_oss"])
+def test_qlora_keeps_the_experts_in_four_bits(kind, tmp_path):
+    weights = Weights.find(str(save_papers_model(kind, tmp_path)))
+
+    def bytes_of_experts(four_bit):
+        model = load_trainable(weights, RECIPES["answer"]["sft"].but(four_bit=four_bit))
+        return sum(value.nbytes for name, value in model.named_parameters() if "experts" in name and "bias" not in name)
+
+    assert bytes_of_experts(False) == 8 * bytes_of_experts(True) > 0
+
+
+def test_dpo_goes_on_from_a_mixtures_adapter(tmp_path):
+    model = f"hf:{save_random('qwen3_moe', tmp_path, vocab_size=len(WORDS.split()), eos_token_id=1)}"
+    tiny_tokenizer().save_pretrained(tmp_path)
+    adapter = archehr.finetune("interpret", model, "dpo", options=QUICK)
+    assert adapter.record["base"]["adapter"] and adapter.record["steps"] == 2
+
+
+@pytest.mark.parametrize(
+    ("family", "learnt"),
+    [("opened", "</think>\n\nWhy?<|im_end|>"), ("channels", "<|channel|>final<|message|>Why?<|im_end|>")],
+)
+def test_a_reasoning_model_learns_to_end_its_thoughts_before_its_reply(family, learnt):
+    tokenizer = tokenizer_of(family)
+    assert tokenizer.decode(reply_tokens(tokenizer, "Why?")) == learnt

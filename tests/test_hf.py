@@ -20,8 +20,10 @@ from archehr.hf_engine import HuggingFace
 from archehr.lm import Models
 from archehr.readers import Ids
 from archehr.specs import Spec
+from archehr.store import open_store
+from tests.support.engines import ORGAN, check_thinks_first
+from tests.support.tiny import QUESTION, REASONERS, SMOL, save_reasoner
 
-SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU"))]
 QUESTIONS = ["Why?", "Why was the water pill stopped?", "Why was the water pill stopped?", "Say hello, and then stop."]
 REQUESTS = [
@@ -131,3 +133,15 @@ def test_a_model_that_cannot_load_stops_every_case(tmp_path):
     (tiny("llama", tmp_path) / "model.safetensors").unlink()
     with pytest.raises(ModelError, match="can't be loaded"):
         archehr.run("evidence", None, "zero_shot", f"hf:{tmp_path}")
+
+
+@pytest.mark.parametrize("family", REASONERS)
+def test_a_reasoning_model_thinks_first_and_meets_the_schema_after(family, tmp_path):
+    check_thinks_first(f"hf:{save_reasoner(family, tmp_path)}?thinking={family == 'optional'}")
+
+
+def test_a_cached_reply_that_a_schema_kept_inside_a_thought_is_asked_for_again(tmp_path):
+    model, request = f"hf:{save_reasoner('opened', tmp_path)}", Request(QUESTION, schema=ORGAN)
+    (lm,) = Models().open(model)
+    open_store().put({lm._prefix + request.key: json.dumps({"text": '<think>{"organ": "heart"}'}).encode()})
+    assert "organ" in json.loads(lm(request)[0].text)

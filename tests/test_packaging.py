@@ -1,5 +1,8 @@
 import os
 import shutil
+from importlib.metadata import metadata
+
+import pytest
 
 from tests.support.command import ROOT, command, imports_of
 
@@ -23,3 +26,17 @@ def test_a_wheel_built_from_the_sdist_runs_outside_the_checkout(tmp_path):
 
 def test_the_package_and_the_command_import_nothing_heavy():
     assert not imports_of("import archehr, archehr.cli") & {"numpy", "pandas", "torch", "archehr.runner"}
+
+
+EXTRAS = metadata("archehr").get_all("Provides-Extra")
+
+
+@pytest.mark.parametrize(
+    "asked",
+    [*(f".[{extra}]" for extra in EXTRAS), *(f".[{','.join(EXTRAS)}]\nvllm=={end}" for end in ("0.32.0", "0.36.0"))],
+)
+def test_every_extra_resolves_alone_and_together(asked):
+    """On Linux, where vLLM runs. Both ends of its range are tried."""
+    platform = ["--python-platform", "x86_64-manylinux_2_31"]
+    result = command("uv", "pip", "compile", "--quiet", *platform, "-", input=asked, cwd=ROOT)
+    assert result.returncode == 0 and "transformers==" in result.stdout, result.stderr

@@ -1,6 +1,8 @@
 import json
+import subprocess
 
 import pytest
+from papermill import execute_notebook
 
 import archehr
 from tests.support.command import ROOT, command
@@ -75,3 +77,12 @@ def test_tables_notebook_measures_a_table(tmp_path, server):
     result = papermill("08_tables", tmp_path, table="wispermed-8", models=models)
     assert result.returncode == 0, result.stderr
     assert "not comparable" in (tmp_path / "outputs/own-tables/tables/wispermed-8.tex").read_text("utf-8")
+
+
+def test_an_executed_notebook_is_private_however_papermill_is_started(tmp_path):
+    subprocess.run(["git", "init", "-q", tmp_path], check=True)
+    assert papermill("02_evidence", tmp_path, method="all").returncode == 0
+    (tmp_path / "earlier.ipynb").write_text("{}")
+    execute_notebook(ROOT / "nbs/09_ask.ipynb", tmp_path / "earlier.ipynb", {"question": "Why?"}, prepare_only=True)
+    assert [file.stat().st_mode & 0o777 for file in tmp_path.glob("*.ipynb")] == [0o600, 0o600]
+    assert subprocess.check_output(["git", "status", "--porcelain"], cwd=tmp_path) == b""

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import socket
 from importlib.util import find_spec
 
@@ -12,10 +13,13 @@ import archehr
 from archehr.data import SAMPLE
 from archehr.discrepancies import drugs
 from archehr.errors import InputError, PrivacyError
+from archehr.trials import try_method
 from tests.support.command import command
 from tests.support.data import copy_split
 from tests.support.scripted import Scripted, tutor_and_student
 from tests.support.server import completion, message
+
+DEPLOYED = "/openai/deployments/notes/chat/completions?api-version=2024-10-21"
 
 
 @pytest.fixture(autouse=True)
@@ -186,3 +190,73 @@ def test_telemetry_is_off_even_if_the_hub_was_imported_first():
         name: value for name, value in os.environ.items() if not name.endswith(("TELEMETRY", "TRACK", "STATS"))
     }
     assert command("python", "-c", code, env=environment).stdout.split() == ["True", "1"]
+
+
+def test_trying_a_program_tuned_on_real_notes_needs_consent(own, sent, tmp_path):
+    program = archehr.optimize("evidence", Scripted(tutor_and_student), data=own, programs=tmp_path, search="trials=1")
+    method, remote = (
+        archehr.method("evidence", "gepa").but(program=str(program.file)),
+        "openai:m@https://llm.example/v1",
+    )
+    with pytest.raises(PrivacyError):
+        try_method("evidence", method, remote)
+    assert not sent
+    assert try_method("evidence", method, remote, allow_remote="llm.example").prediction == ["2"]
+
+
+@pytest.mark.parametrize(
+    ("model", "environment", "key"),
+    [
+        ("openai:m", {}, "made-up-key"),
+        ("openai:m@https://eu.api.openai.com/v1", {}, "made-up-key"),
+        ("openai:m", {"OPENAI_BASE_URL": "https://gateway.example/v1"}, "made-up-key"),
+        ("openai:m@https://openrouter.ai/api/v1", {}, None),
+        ("openai:m@https://openrouter.ai/api/v1", {"OPENROUTER_API_KEY": "router-key"}, "router-key"),
+        ("openai:m@https://api.openai.com.example/v1", {"OPENROUTER_API_KEY": "router-key"}, None),
+        ("openai:m@https://llm.example/v1?api-version=1", {"AZURE_OPENAI_API_KEY": "azure-key"}, None),
+        ("openai:m@https://my-llm.example/v1", {"ARCHEHR_API_KEY_MY_LLM_EXAMPLE": "own-key"}, "own-key"),
+        ("openai:m@https://a.openai.azure.com", {}, None),
+        ("anthropic:m", {}, "made-up-key"),
+        ("anthropic:m@https://llm.example", {}, None),
+    ],
+)
+def test_a_key_goes_only_to_its_own_host(model, environment, key, sent, monkeypatch):
+    for name, value in (environment | {"OPENAI_ORG_ID": "my-account"}).items():
+        monkeypatch.setenv(name, value)
+    select(model, SAMPLE / "dev")
+    headers = " ".join(sent[0][0].headers.values())
+    assert set(re.findall(r"[\w-]+-key", headers)) == ({key} if key else set())
+    assert ("my-account" in headers) == (key == "made-up-key" and model.startswith("openai"))
+
+
+@pytest.mark.parametrize(
+    ("address", "path"),
+    [
+        ("", "/openai/v1/chat/completions"),
+        ("/openai/v1/", "/openai/v1/chat/completions"),
+        ("/openai/v1?api-version=preview", "/openai/v1/chat/completions?api-version=preview"),
+        ("?api-version=2024-10-21", DEPLOYED),
+        ("/openai/deployments/notes?api-version=2024-10-21", DEPLOYED),
+        (DEPLOYED, DEPLOYED),
+    ],
+)
+def test_azure_takes_each_form_of_its_address(address, path, own, sent, monkeypatch):
+    monkeypatch.setenv("AZURE_OPENAI_API_KEY", "azure-key")
+    select(f"openai:notes@https://a.openai.azure.com{address}", own, allow_remote="a.openai.azure.com")
+    ((request, _),) = sent
+    assert request.url.raw_path.decode() == path and "api-version" not in json.loads(request.content)
+    header = "api-key" if path == DEPLOYED else "authorization"
+    assert request.headers[header].removeprefix("Bearer ") == "azure-key"
+
+
+def test_azure_takes_an_entra_token(sent, monkeypatch):
+    monkeypatch.setenv("AZURE_OPENAI_AD_TOKEN", "entra-token")
+    select(f"openai:notes@https://a.openai.azure.com{DEPLOYED}", SAMPLE / "dev")
+    assert sent[0][0].headers["authorization"] == "Bearer entra-token" and "api-key" not in sent[0][0].headers
+
+
+@pytest.mark.parametrize("options", ["", '?provider={"order":["a","b"]}'])
+def test_openrouter_is_told_to_use_only_providers_that_keep_nothing(options, sent):
+    select(f"openai:m@https://openrouter.ai/api/v1{options}", SAMPLE / "dev")
+    provider = json.loads(sent[0][0].content)["provider"]
+    assert (provider["zdr"], provider["data_collection"], "order" in provider) == (True, "deny", bool(options))

@@ -74,3 +74,21 @@ def test_ranges_and_nothing(text, expected):
 def test_doubtful_ids_are_not_guessed(text):
     with pytest.raises(Unreadable):
         Ids().read(text, CASE)
+
+
+@pytest.mark.parametrize(
+    "marker",
+    [
+        "[2, 4]",
+        "[^2][^4]",
+        "[S2], [S4]",
+        "[#2; #4]",
+        "[Sentences 2 and 4]",
+        "(sentences 2, 4)",
+        "【2†note】【4】",
+        "<sup>2,4</sup>",
+    ],
+)
+def test_any_style_of_citation_is_read(marker):
+    reply = f"She took 2 pills (4 mg) {marker}. She recovered [1].\n\n[^2]: The second sentence."
+    assert Cited().read(reply, example()[1]) == "She took 2 pills (4 mg). |2,4|\nShe recovered. |1|"

@@ -38,24 +38,28 @@ def test_a_run_writes_private_files_that_git_ignores(tmp_path, fresh_cache):
 
 def test_the_checkout_ignores_runs_and_executed_notebooks():
     private = ["outputs/03_answer.ipynb", "out.ipynb", "outputs/runs/a/traces.jsonl", "mine/dev/archehr-qa.xml"]
+    private += ["nbs/out.ipynb", "nbs/03_answer_out.ipynb", "nbs/lib/Untitled.ipynb"]
     assert subprocess.check_output(["git", "check-ignore", *private], cwd=ROOT, text=True).split() == private
 
 
-def test_a_failed_case_keeps_the_rest_and_the_earlier_results(tmp_path):
-    archehr.run("evidence", method="all", out=tmp_path)
-    earlier = contents(tmp_path)
+def test_a_failed_case_keeps_the_rest_and_the_earlier_results(tmp_path, monkeypatch):
+    model = Scripted(ids("2"))
+    archehr.run("evidence", method="zero_shot", model=model, out=tmp_path)
+    earlier, model.script = contents(tmp_path), refusing_case_22().script
+    monkeypatch.setenv("ARCHEHR_CACHE", str(tmp_path / "another"))
     with pytest.raises(RunFailed, match="case 22: refusal") as failure:
-        archehr.run("evidence", method="zero_shot", model=refusing_case_22(), out=tmp_path)
+        archehr.run("evidence", method="zero_shot", model=model, out=tmp_path)
     assert contents(tmp_path) == earlier
     assert len(failure.value.run.predictions) == 19 and list(failure.value.run.failures) == ["22"]
     assert sorted(contents(tmp_path / "incomplete")) == ["run.json", "traces.jsonl"]
 
 
-def test_a_crash_leaves_the_earlier_results_whole(tmp_path):
+def test_a_crash_leaves_the_earlier_results_whole(tmp_path, monkeypatch):
     archehr.run("evidence", method="all", out=tmp_path)
     earlier = contents(tmp_path)
+    monkeypatch.setattr("archehr.evidence_methods.Everything.__call__", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
-        archehr.run("evidence", method=lambda case, context: 1 / 0, out=tmp_path)
+        archehr.run("evidence", method="all", out=tmp_path)
     assert contents(tmp_path) == earlier and not (tmp_path / "incomplete").exists()
 
 
@@ -63,16 +67,6 @@ def test_a_named_fallback_answers_failed_cases_and_is_marked():
     run = archehr.run("evidence", method="zero_shot", model=refusing_case_22(), fallback="all")
     assert run.record["fell_back"] == ["22"] and "all answered case 22" in repr(run)
     assert run.predictions["22"] == archehr.load()[22].sentence_ids and run.predictions["21"] == ["2"]
-
-
-def test_a_rerun_leaves_nothing_stale_and_nothing_of_the_users_is_lost(tmp_path):
-    unlabelled = copy_split(tmp_path / "dev")
-    (unlabelled / "archehr-qa_key.json").unlink()
-    (tmp_path / ".gitignore").write_text("mine")
-    archehr.run("evidence", method="all", out=tmp_path)
-    archehr.run("evidence", unlabelled, "all", out=tmp_path, cases="1")
-    assert not {"scores.json", "submission.zip"} & set(contents(tmp_path))
-    assert (tmp_path / ".gitignore").read_text().splitlines()[0] == "mine"
 
 
 def test_different_experiments_get_different_folders():

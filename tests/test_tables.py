@@ -1,3 +1,4 @@
+import inspect
 import re
 import shutil
 import subprocess
@@ -6,14 +7,17 @@ from unittest.mock import patch
 
 import pandas as pd
 import pytest
+from anthropic._data.deprecated_models import DEPRECATED_MODELS
+from openai.types.shared import chat_model
 
 import archehr
 from archehr.data import KEY_NAME, SAMPLE
 from archehr.errors import PrivacyError
 from archehr.measuring import measure_row
-from archehr.papers import published_tables
+from archehr.papers import published_tables, read_toml
 from archehr.profiles import Profile
-from archehr.specs import parse_specs
+from archehr.specs import Spec, parse_specs
+from archehr.table_files import published_frame
 from tests.support.command import ROOT
 from tests.support.data import copy_split
 from tests.support.scripted import Scripted, tutor_and_student
@@ -136,3 +140,26 @@ def test_every_figure_is_drawn(release, server, monkeypatch):
     report = archehr.tables("gigitai-2 gigitai-3 gigitai-4", models=served(server, "gpt-5", "opus-4-5"))
     assert {path.name for path in report.figures} == {path.name for path in (ROOT / "figures").glob("*.png")}
     assert len(report.figures) == 6 and "own-tables" in str(report.figures[0])
+
+
+def test_the_retirement_dates_are_those_that_the_sdks_list():
+    notices = read_toml("retirements")
+    deprecated = inspect.getsource(chat_model).partition("Deprecated values:")[2]
+    for table in published_tables().values():
+        for short, model in table.models.items():
+            name = Spec.parse(model).name.removeprefix("openai/")
+            dates = re.findall(rf'"{re.escape(name)}"[^:]*:\s+Announced\s+shutdown\s+date:\s+([\d-]+)', deprecated)
+            if claude := next((date for old, date in DEPRECATED_MODELS.items() if old in name), None):
+                dates = [f"{pd.Timestamp(claude):%Y-%m-%d}"]
+            assert re.findall(r"\d{4}-\d\d-\d\d", notices.get(short, "")) == dates, short
+
+
+def test_a_retiring_model_is_named_on_its_rows_and_in_a_dry_run_and_never_replaced(tmp_path):
+    table, release = published_tables()["gigitai-2"], tmp_path / "release"
+    for split in ("dev", *table.splits):
+        shutil.copytree(SAMPLE / "dev", release / split, dirs_exist_ok=True)
+    lines = archehr.tables("gigitai-2", release, dry_run=True).markdown.splitlines()
+    on_gpt_5 = [line for line in lines if "openai:gpt-5 " in line]
+    assert on_gpt_5 and all("2026-12-11" in line for line in on_gpt_5)
+    assert "2026-12-11" not in archehr.tables("gigitai-2", release, "gpt-5=openai:mine", dry_run=True).markdown
+    assert published_frame(table)["remark"].str.contains("2026-12-11").sum() == len(on_gpt_5)

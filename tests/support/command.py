@@ -16,12 +16,12 @@ def start(*arguments):
     return subprocess.Popen([BIN / "archehr", *map(str, arguments)], stdout=subprocess.DEVNULL)
 
 
-def wait_until(condition):
-    for _ in range(3000):
+def wait_until(condition, seconds=60):
+    for _ in range(50 * seconds):
         if condition():
             return
         time.sleep(0.02)
-    raise AssertionError("still waiting after a minute")
+    raise AssertionError(f"still waiting after {seconds} s")
 
 
 def imports_of(code):

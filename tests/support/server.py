@@ -91,7 +91,7 @@ class FakeServer(ThreadingHTTPServer):
         return response(call) if callable(response) else response
 
     def get(self, path):
-        if path == "/v1/models":
+        if path.endswith("/v1/models"):
             return {"data": self.models}
         number, *results = path.removeprefix("/v1/messages/batches/").split("/")
         if not results:
