@@ -37,7 +37,7 @@ lab: $(READY)  ## Open the notebooks in JupyterLab
 export: $(READY)  ## After editing notebooks: format them, clear their outputs, and export the package
 	$(BIN)/ruff check --quiet --select I --fix .
 	$(BIN)/ruff format --quiet .
-	$(BIN)/python scripts/strip_notebooks.py nbs/*.ipynb nbs/lib/*.ipynb
+	$(BIN)/python scripts/strip_notebooks.py nbs/*.ipynb nbs/lib/*.ipynb nbs/lib/*/*.ipynb
 	$(BIN)/nbdev-clean
 	$(BIN)/nbdev-export
 
@@ -46,6 +46,7 @@ lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff check --isolated --select F archehr
 	$(BIN)/mypy archehr scripts
+	$(BIN)/lint-imports --no-cache
 
 test-tools: $(LLAMA) $(GGUF) .venv/.extras  ## Install what the otherwise skipped tests need
 
@@ -53,7 +54,7 @@ test-tools: $(LLAMA) $(GGUF) .venv/.extras  ## Install what the otherwise skippe
 test-vllm: $(VLLM)/.ready  ## Test the vllm: backend on the real engine, in an environment of its own
 	PATH="$(VLLM)/bin:$$PATH" LD_PRELOAD=$(VLLM)/lib/libiomp5.so VLLM_CPU_KVCACHE_SPACE=1 \
 		VLLM_CPU_OMP_THREADS_BIND=nobind VLLM_HOST_IP=127.0.0.1 GLOO_SOCKET_IFNAME=lo \
-		$(VLLM)/bin/pytest tests/test_vllm.py
+		$(VLLM)/bin/pytest tests/models/test_vllm.py
 
 llama-server: $(LLAMA) $(GGUF)  ## Install llama.cpp, and serve a small model at http://127.0.0.1:8080
 	$(LLAMA) --model $(GGUF) --alias smollm2 --host 127.0.0.1 --port 8080 --ctx-size 16384 --parallel 2

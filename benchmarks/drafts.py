@@ -5,12 +5,12 @@ import re
 from collections import Counter
 from dataclasses import replace
 
-from archehr.asking import asker
-from archehr.checking import check_sentences
-from archehr.citations import CitedSentence
-from archehr.discrepancies import drugs
-from archehr.notes import Note
-from archehr.quantities import NUMBER_WORDS
+from archehr.data.citations import CitedSentence
+from archehr.drafting.asking import asker
+from archehr.drafting.checking import check_sentences
+from archehr.records.notes import Note
+from archehr.text.discrepancies import drugs
+from archehr.text.quantities import NUMBER_WORDS
 from benchmarks.common import public
 
 OTHER_DRUGS = ["metoprolol", "warfarin", "ceftriaxone", "lisinopril", "gabapentin", "Lasix", "Zofran"]

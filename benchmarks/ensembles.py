@@ -1,9 +1,9 @@
 """`stacked` against its members and their majority, and `consensus` against `rag_few_shot`, on SmolLM2-135M."""
 
 import archehr
-from archehr.align_methods import Closest
+from archehr.catalog.align import Closest
 from archehr.combinators import Several, Vote
-from archehr.encoders import MINILM
+from archehr.models.encoders import MINILM
 from archehr.similarity import Dense, TfIdf
 from archehr.trials import SMALL_MODEL
 from benchmarks.common import against, public

@@ -3,9 +3,9 @@
 from sklearn.calibration import calibration_curve
 
 import archehr
+from archehr.blocks import Function
 from archehr.combinators import Narrow, Stage
-from archehr.context import Function
-from archehr.measuring import opening_words
+from archehr.papers.measuring import opening_words
 from archehr.trials import SMALL_MODEL
 from benchmarks.common import against, public
 

@@ -9,9 +9,9 @@ from bert_score import BERTScorer
 from rouge_score import rouge_scorer, scoring
 
 import archehr
-from archehr.alignscore import alignscore
-from archehr.bertscore import bertscore
-from archehr.lexical import ROUGE_KEYS, sari
+from archehr.metrics.alignscore import alignscore
+from archehr.metrics.bertscore import bertscore
+from archehr.metrics.lexical import ROUGE_KEYS, sari
 from benchmarks.common import report, scratch, timed
 from tests.support.alignscore import Original, install_nltk_data
 from tests.support.command import command

@@ -7,9 +7,9 @@ from dataclasses import replace
 from safetensors.torch import load_file
 
 import archehr
-from archehr.calls import Request
-from archehr.errors import CaseError
-from archehr.lm import Models
+from archehr.core.errors import CaseError
+from archehr.models.calls import Request
+from archehr.models.lm import Models
 from archehr.readers import record
 from tests.support.tiny import QUESTION
 

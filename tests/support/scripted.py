@@ -3,8 +3,8 @@
 import json
 from uuid import uuid4
 
-from archehr.calls import Backend, Reply
-from archehr.specs import Spec
+from archehr.models.calls import Backend, Reply
+from archehr.models.specs import Spec
 
 
 class Scripted(Backend):
@@ -44,6 +44,6 @@ def tutor_and_student(request):
         return "Name the treatment."
     exact = instruction(request).startswith("Be exact.")
     text = "Why was the treatment needed, and what did he or she have?" if exact else "Zzz?"
-    chosen = [line[1:].partition("]")[0] for line in inputs(request).splitlines() if line[:1] == "["] if exact else []
-    notes = [id for id in chosen if id.isdigit()]
+    shown = [line[1:].partition("]")[0] for line in inputs(request).splitlines() if line[:1] == "["]
+    notes = [id for id in shown if id.isdigit()][: None if exact else 1]
     return {"question": text, "answer": text, "sentence_ids": notes, "links": {"A1": notes}}

@@ -1,0 +1,88 @@
+import json
+from dataclasses import replace
+
+import pytest
+
+import archehr
+from archehr.cli import main
+from archehr.core.errors import CaseError
+from archehr.data import SAMPLE
+from archehr.records.notes import Note
+from archehr.text.discrepancies import discrepancies
+from tests.support.scripted import Scripted, inputs
+
+FILE, QUESTION = SAMPLE / "note.txt", "Why was my water pill stopped?"
+TEXT = FILE.read_text("utf-8")
+
+
+def test_the_command_gives_json_whose_offsets_give_back_the_text(capsys):
+    assert main(["ask", "--note", str(FILE), "--question", QUESTION, "--json"]) == 0
+    draft = json.loads(capsys.readouterr().out)
+    cited = [citation for sentence in draft["sentences"] for citation in sentence["citations"]]
+    assert draft["answered"] and any("chlorthalidone, which was stopped" in each["text"] for each in cited)
+    assert all(TEXT[each["start"] : each["end"]] == each["text"] and each["file"] == str(FILE) for each in cited)
+    assert sum(len(sentence["text"].split()) for sentence in draft["sentences"]) <= 75
+
+
+def test_a_question_that_the_notes_dont_answer_gets_no_sentences():
+    question = "What did the biopsy of my thyroid show?"
+    assert archehr.ask(FILE, question).to_json()["sentences"] == []
+    assert archehr.ask(FILE, question, always_answer=True).answered
+
+
+def test_a_long_record_is_narrowed_and_a_superseded_note_is_marked():
+    others = [
+        Note(f"{n}.txt", f"Visit {n}. Her rash on the elbow is healing with cream, and she sleeps well. " * 3)
+        for n in range(30)
+    ]
+    draft = archehr.ask([*others, Note("old.txt", TEXT, superseded=True)], QUESTION)
+    assert sum(len(span.text.split()) for span in draft.read) <= 550
+    (sentence,) = [sentence for sentence in draft.sentences if "chlorthalidone" in sentence.text]
+    assert sentence.marks[0].startswith("superseded") and "SUPERSEDED" in repr(draft)
+
+
+def test_a_models_sentences_are_checked_against_what_they_cite():
+    model = Scripted("Her water pill was stopped for a low sodium. [6]\nHer sodium rose to 143 over four days. [7]")
+    draft = archehr.ask(FILE, QUESTION, method="baseline", model=model)
+    assert [[mark.partition(":")[0] for mark in sentence.marks] for sentence in draft.sentences] == [[], ["number"]]
+    assert "CHECK number" in repr(draft)
+
+
+def test_a_prompt_that_is_too_long_is_narrowed_again():
+    def reply(request):
+        if len(inputs(request).split()) > 130:
+            raise CaseError("too_long", "Too long.")
+        return "It was stopped. [1]"
+
+    assert archehr.ask(FILE, QUESTION, method="baseline", model=Scripted(reply)).answered
+
+
+@pytest.mark.parametrize(
+    ("claim", "kinds"),
+    [
+        ("She took furosemide 20 mg for a week for her left leg.", []),
+        ("She took Lasix 200 mg.", ["number"]),
+        ("She took Lasix 20 mcg.", ["number"]),
+        ("She took torsemide.", ["drug"]),
+        ("Her right leg was swollen.", ["side"]),
+        ("She did not take Lasix.", ["negation"]),
+        ("The X-ray showed a fracture.", ["negation"]),
+    ],
+)
+def test_discrepancies(claim, kinds):
+    source = "Lasix 20 mg x7 days for LLE edema. X-ray showed no fracture."
+    assert [found.partition(":")[0] for found in discrepancies(claim, source)] == kinds
+
+
+def test_a_batch_goes_on_past_a_failure_and_is_saved_for_labelling(tmp_path):
+    (tmp_path / "q.csv").write_text(f"id,question,note\na,{QUESTION},{FILE}\nb,Why was amlodipine started?,{FILE}\n")
+    model = Scripted(lambda request: "" if "Why was amlodipine" in inputs(request) else "It was stopped. [6]")
+    batch = archehr.ask_all(tmp_path / "q.csv", tmp_path / "out", method="baseline", model=model)
+    assert (list(batch.drafts), list(batch.failures)) == (["a"], ["b"])
+    assert all(file.stat().st_mode & 0o077 == 0 for file in batch.folder.iterdir())
+    assert archehr.run("evidence", batch.folder, "all").predictions["a"][:2] == ["1", "2"]
+
+
+def test_a_terminal_never_gets_a_notes_control_characters():
+    draft = replace(archehr.ask(FILE, QUESTION), interpreted="Why\x1b[2J?")
+    assert "\x1b" not in repr(draft)
