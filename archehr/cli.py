@@ -35,7 +35,7 @@ def _printing(function: str) -> Callable[..., int]:
 
     return action
 
-
+# %% ../nbs/lib/10_cli.ipynb #023eb468
 def _add_run(command: ArgumentParser) -> None:
     add = command.add_argument
     add("task", help=TASK_HELP)
@@ -48,7 +48,7 @@ def _add_run(command: ArgumentParser) -> None:
     add("--programs", metavar="DIR", help="where tuned programs are looked up (default: outputs/programs)")
     _add_choices(command, "change the method, as in k=5")
 
-
+# %% ../nbs/lib/10_cli.ipynb #98dedf19
 def _add_choices(command: ArgumentParser, options_help: str) -> None:
     command.add_argument("--options", **_PAIRS, help=options_help)
     command.add_argument("--cases", nargs="+", metavar="ID", help="only these cases, as in 1-5 9")
@@ -65,7 +65,7 @@ def _add_limits(command: ArgumentParser) -> None:
     add("--max-total-tokens", "--max_total_tokens", type=int, metavar="N", help="use at most N tokens in a run")
     add("--concurrency", type=int, metavar="N", help="calls at once to each API model")
 
-# %% ../nbs/lib/10_cli.ipynb #023eb468
+# %% ../nbs/lib/10_cli.ipynb #7e9ce6cd
 def _are_scores(content: object) -> bool:
     if isinstance(content, list):
         return bool(content) and all(map(_are_scores, content))
@@ -73,7 +73,7 @@ def _are_scores(content: object) -> bool:
         return False
     return bool(content.keys() & {"micro_f1", "strict_micro_f1", "rougeLsum"})
 
-
+# %% ../nbs/lib/10_cli.ipynb #85d09c12
 def _score(
     task: str,
     submissions: Sequence[str] = (),
@@ -100,7 +100,7 @@ def _score(
     print(json.dumps(printed if len(results) > 1 else results[0].to_json(intervals), indent=1))
     return 0
 
-
+# %% ../nbs/lib/10_cli.ipynb #8e1e6207
 def _add_score(command: ArgumentParser) -> None:
     add = command.add_argument
     add("task", help=TASK_HELP)
@@ -129,7 +129,7 @@ def _add_check(command: ArgumentParser) -> None:
     command.add_argument("submission", help="a JSON file, a zip or a run's folder")
     command.add_argument("--data", help=DATA_HELP)
 
-
+# %% ../nbs/lib/10_cli.ipynb #a4a6ca20
 def _methods(task: str) -> int:
     for name, listed in archehr.methods(task).items():
         print(f"{name:<22} {listed.summary} [{listed.source}]")
@@ -158,7 +158,7 @@ def _add_tables(command: ArgumentParser) -> None:
     add("--dry-run", "--dry_run", action="store_true", help="only list the rows, models and calls")
     _add_limits(command)
 
-# %% ../nbs/lib/10_cli.ipynb #741914b4
+# %% ../nbs/lib/10_cli.ipynb #c2bc7af2
 def _ask(as_json: bool = False, **arguments: Any) -> int:
     if "questions" in arguments:
         if mixed := [name for name in ("note", "question", "patient", "html") if name in arguments]:
@@ -172,7 +172,7 @@ def _ask(as_json: bool = False, **arguments: Any) -> int:
     _show(json.dumps(draft.to_json(), indent=1) if as_json else draft)
     return 0
 
-
+# %% ../nbs/lib/10_cli.ipynb #895907b4
 def _add_ask(command: ArgumentParser) -> None:
     add = command.add_argument
     add("--note", "--notes", nargs="+", action="extend", metavar="PATH", help="text files, FHIR files or folders")
@@ -191,7 +191,7 @@ def _add_ask(command: ArgumentParser) -> None:
     add("--always-answer", "--always_answer", action="store_true", help="never decline")
     _add_limits(command)
 
-
+# %% ../nbs/lib/10_cli.ipynb #55ca73ce
 def _review(runs: Sequence[str], html: str, data: str | None = None) -> int:
     from archehr.pages.reviews import review_file
 
@@ -220,7 +220,7 @@ def _add_optimize(command: ArgumentParser) -> None:
     add("--search", **_PAIRS, help="change the search, as in budget=medium demos=2")
     _add_choices(command, "change the method")
 
-
+# %% ../nbs/lib/10_cli.ipynb #23669960
 def _add_finetune(command: ArgumentParser) -> None:
     add = command.add_argument
     add("task", help="interpret or answer")
@@ -232,7 +232,7 @@ def _add_finetune(command: ArgumentParser) -> None:
     add("--out", help="the adapter's folder (default: one of its own under outputs/adapters)")
     _add_choices(command, "change the recipe, as in epochs=2")
 
-# %% ../nbs/lib/10_cli.ipynb #280e243d
+# %% ../nbs/lib/10_cli.ipynb #d2d4522e
 def _parser() -> ArgumentParser:
     parser = ArgumentParser("archehr", description="Cited answers to patients' questions from their clinical notes.")
     parser.add_argument("--version", action="version", version=archehr.__version__)
@@ -255,7 +255,7 @@ def _parser() -> ArgumentParser:
     command("settings", _settings, "show the settings in force")
     return parser
 
-
+# %% ../nbs/lib/10_cli.ipynb #7ddf83c3
 def main(argv: Sequence[str] | None = None) -> int:
     "Run the command. The exit status is 0 for success, 1 for a failure, and 2 for wrong usage."
     arguments = vars(_parser().parse_args(argv))

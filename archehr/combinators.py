@@ -42,7 +42,14 @@ class Several(Method):
     def __call__(self, case: Case, context: Context) -> list[Any]:
         return context.map(lambda method, branch: method(case, branch), self.methods)
 
+# %% ../nbs/lib/05_combinators.ipynb #f12fb0af
+def _at_temperature(method: Method, temperatures: tuple[float, ...], number: int, n: int) -> Method:
+    if not temperatures:
+        return method
+    low, high = temperatures[0], temperatures[-1]
+    return method.but(temperature=round(low + (high - low) * number / max(n - 1, 1), 3))
 
+# %% ../nbs/lib/05_combinators.ipynb #b446b6d8
 class Samples(Method):
     "`n` samples of one method, with temperatures spread evenly between two, if they are given."
 
@@ -61,10 +68,7 @@ class Samples(Method):
 
     def __call__(self, case: Case, context: Context) -> list[Any]:
         def sample(number: int, branch: Context) -> Any:
-            method = self.of
-            if self.temperatures:
-                low, high = self.temperatures[0], self.temperatures[-1]
-                method = method.but(temperature=round(low + (high - low) * number / max(self.n - 1, 1), 3))
+            method = _at_temperature(self.of, self.temperatures, number, self.n)
             try:
                 return method(case, replace(branch, sample=context.sample * self.n + number))
             except CaseError as failure:
@@ -77,7 +81,7 @@ class Samples(Method):
             raise results[0]
         return usable
 
-# %% ../nbs/lib/05_combinators.ipynb #694862dc
+# %% ../nbs/lib/05_combinators.ipynb #93d17843
 class EachModel(Method):
     "One method's result from each of the run's models. A model that is listed twice gives two samples."
 
@@ -98,7 +102,7 @@ class EachModel(Method):
 
         return context.map(member, range(len(context.lms)))
 
-
+# %% ../nbs/lib/05_combinators.ipynb #fe5c2193
 class ForEach(Method):
     "One method's result for each item of the earlier step `items`. Its prompt sees the `{item}`."
 
@@ -138,7 +142,7 @@ def narrowed_to(case: Case, evidence: Collection[str]) -> Case:
         raise CaseError("no_evidence", "No sentence was selected as evidence, so there is nothing to answer from.")
     return case.keeping(evidence)
 
-
+# %% ../nbs/lib/05_combinators.ipynb #61e23fbb
 class Narrow(Method):
     "Run `then` on only the sentences that `evidence` selects. They keep their own ids."
 
@@ -150,7 +154,7 @@ class Narrow(Method):
         is_text = context.task.word_limit is not None
         return self.then(narrowed_to(case, chosen) if is_text else case.keeping(chosen), context)
 
-
+# %% ../nbs/lib/05_combinators.ipynb #30a3cbf1
 class Chain(Method):
     "Named steps in order. Each prompt may use the earlier results by name, and the last is the result."
 

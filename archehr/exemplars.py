@@ -29,7 +29,12 @@ def labelled_pool(context: Context) -> Dataset:
         raise InputError(f"{error} This is the pool of labelled cases: name another with `pool`.") from None
     return context.pool
 
-# %% ../nbs/lib/03_exemplars.ipynb #a1d2613f
+# %% ../nbs/lib/03_exemplars.ipynb #675156e3
+def _require_enough(wanted: int, available: int) -> None:
+    if available < wanted:
+        raise InputError(f"This method shows {wanted} exemplars, and the pool has {available} to offer.")
+
+# %% ../nbs/lib/03_exemplars.ipynb #d93d4129
 class Exemplars(Block):
     "`k` cases from the pool."
 
@@ -43,11 +48,7 @@ class Exemplars(Block):
     def prepare(self, context: Context) -> None:
         if self.k:
             super().prepare(context)
-            self._enough(len(labelled_pool(context)))
-
-    def _enough(self, available: int) -> None:
-        if available < self.k:
-            raise InputError(f"This method shows {self.k} exemplars, and the pool has {available} to offer.")
+            _require_enough(self.k, len(labelled_pool(context)))
 
     def order(self, case: Case, pool: list[Case], wanted: int) -> list[int]:
         "The positions of at least `wanted` cases of the pool, best first."
@@ -58,7 +59,7 @@ class Exemplars(Block):
             return []
         pool = [context.task.view(other) for other in context.pool]
         own = {position for position, other in enumerate(pool) if same_case(case, other)}
-        self._enough(len(pool) - len(own))
+        _require_enough(self.k, len(pool) - len(own))
         chosen = [pool[p] for p in self.order(case, pool, self.k + len(own)) if p not in own][: self.k]
         context.note("exemplars", [other.id for other in chosen])
         return [(other, context.pool.gold[other.id]) for other in chosen]

@@ -22,7 +22,7 @@ def keep_private(file: Path) -> None:
     if not file.resolve().is_relative_to(PACKAGE.resolve().parent):
         hide_from_git(file.parent, [file.name])
 
-
+# %% ../nbs/lib/09_private_notebooks.ipynb #8753f67a
 _local = iorw.papermill_io.get_handler("local")
 
 

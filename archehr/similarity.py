@@ -85,7 +85,7 @@ class Dense(Similarity):
         _, found = _index(self, tuple(texts)).search(self.vectors([query], as_queries=True), min(k, len(texts)))
         return [int(position) for position in found[0]]
 
-
+# %% ../nbs/lib/02_similarity.ipynb #28f288ad
 _indexing = Lock()
 
 

@@ -39,10 +39,56 @@ website:
           - docs/api.md
           - docs/reproducing.md
           - docs/measurements.md
+          - docs/architecture.md
           - docs/development.md
       - section: The papers' tables
         contents:
           - 08_tables.ipynb
           - auto: outputs/tables/*.md
       - section: The library
-        contents: lib/*.ipynb
+        contents:
+          - lib/00_package.ipynb
+          - section: Core
+            contents: lib/core/*.ipynb
+          - section: Clinical text
+            contents: lib/text/*.ipynb
+          - section: Cases and tasks
+            contents: lib/data/*.ipynb
+          - section: Records
+            contents: lib/records/*.ipynb
+          - section: Models
+            contents: lib/models/*.ipynb
+          - section: Metrics
+            contents: lib/metrics/*.ipynb
+          - section: Blocks
+            contents:
+              - lib/01_blocks.ipynb
+              - lib/02_similarity.ipynb
+              - lib/03_exemplars.ipynb
+              - lib/04_prompting.ipynb
+              - lib/05_combinators.ipynb
+              - lib/06_trials.ipynb
+          - section: Reading replies
+            contents: lib/readers/*.ipynb
+          - section: Our methods
+            contents: lib/local/*.ipynb
+          - section: The catalog
+            contents: lib/catalog/*.ipynb
+          - section: Runs
+            contents: lib/runs/*.ipynb
+          - section: Pages
+            contents: lib/pages/*.ipynb
+          - section: Prompt tuning
+            contents: lib/tuning/*.ipynb
+          - section: Fine-tuning
+            contents: lib/training/*.ipynb
+          - section: The papers
+            contents: lib/papers/*.ipynb
+          - section: Drafting
+            contents: lib/drafting/*.ipynb
+          - section: Entry points
+            contents:
+              - lib/07_data_statistics.ipynb
+              - lib/08_notebooks.ipynb
+              - lib/09_private_notebooks.ipynb
+              - lib/10_cli.ipynb

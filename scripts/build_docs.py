@@ -3,6 +3,7 @@
 import ast
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -76,8 +77,8 @@ def copy_sources(work: Path) -> None:
         target = work / "nbs" / name if is_page else work / name
         target.parent.mkdir(parents=True, exist_ok=True)
         if source.suffix == ".ipynb":
-            # In the checkout the manual lies beside nbs/, and on the site within it.
-            target.write_text(stripped(source.read_bytes()).decode().replace("../docs/", "docs/"), "utf-8")
+            # In the checkout the manual and the figures lie beside nbs/, and on the site within it.
+            target.write_text(re.sub(r"\.\./(?=docs/|figures/)", "", stripped(source.read_bytes()).decode()), "utf-8")
         elif is_page and source.suffix == ".md":
             target.write_text(as_page(source, name.startswith("outputs")), "utf-8")
         else:

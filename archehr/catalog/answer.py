@@ -61,6 +61,8 @@ constrained = write(
 4. Write about five sentences, and at most 75 words.
 5. Don't speculate, and don't add medical knowledge from elsewhere."""
 )
+
+# %% ../../nbs/lib/catalog/05_answer.ipynb #ffe2c8f0
 zero_shot = write("Answer the patient's question from the note, in at most 75 words.", NARRATIVE + "\n\nNote:\n{note}")
 balanced = write(
     "Answer the patient's question from the note, guided by the clinician's reading of it. Give the direct answer, "
@@ -83,6 +85,8 @@ cot_verified = Chain(
         ),
     }
 )
+
+# %% ../../nbs/lib/catalog/05_answer.ipynb #349b00a9
 evidence_first = Narrow(Stage("evidence", evidence_methods.inclusive), then=constrained)
 iterative = Chain(
     {
@@ -117,6 +121,8 @@ multi_perspective = Chain(
         "answer": _combine("the three experts' answers", "Experts' answers:\n{answers}"),
     }
 )
+
+# %% ../../nbs/lib/catalog/05_answer.ipynb #5ec946b4
 claim_verified = Chain(
     {
         "claims": write(
@@ -147,7 +153,7 @@ PRINCIPLES = {
 _LISTED = "\n".join(f"- {name}: {principle}" for name, principle in PRINCIPLES.items())
 _NOTE_AND_DRAFT = "Note:\n{note}\n\nDraft answer:\n{draft}"
 
-
+# %% ../../nbs/lib/catalog/05_answer.ipynb #ad1bed8d
 class Constitutional(Method):
     "Draft, judge against principles, and revise; if `gated`, only a draft that fails one."
 
@@ -171,9 +177,8 @@ class Constitutional(Method):
         verdicts = context.knowing(draft=draft).step("verdicts", lambda step: self.critique(case, step))
         if self.gated and all(verdict["passed"] for verdict in verdicts.values()):
             return draft
-        return str(
-            context.knowing(draft=draft, verdicts=verdicts).step("revision", lambda step: self.revision(case, step))
-        )
+        judged = context.knowing(draft=draft, verdicts=verdicts)
+        return str(judged.step("revision", lambda step: self.revision(case, step)))
 
 # %% ../../nbs/lib/catalog/05_answer.ipynb #150512b9
 _reasoned = write("Answer the patient's question from the note, in at most 75 words.").but(reasoning=True)
@@ -204,6 +209,7 @@ gepa = from_evidence.but(then=Tuned(cast(Ask, from_evidence.then), "answer", "ge
 _drafts = Samples(clinical_prompt.but(exemplars=Nearest(4, Dense(MPNET)), temperature=0.7), n=8, tolerate_failures=True)
 consensus = SpelledOut(Consensus(_drafts, ("bleu", "rouge", "sari", "bertscore"), support=20.0))
 
+# %% ../../nbs/lib/catalog/05_answer.ipynb #f519cdaa
 METHODS = {
     "local": Listed(Quote(wording=True), "The note's own sentences, chosen by small models on this machine"),
     "consensus": Listed(consensus, "Of eight samples with the nearest exemplars, the one most like the rest"),

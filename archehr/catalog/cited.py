@@ -33,7 +33,7 @@ shorten = Ask(
     max_tokens=1000,
 )
 
-
+# %% ../../nbs/lib/catalog/07_cited.ipynb #660facea
 class Pipeline(Method):
     "Evidence, answer, citations and, if the answer is too long, a reformulation."
 

@@ -71,6 +71,7 @@ for_sub_question = select(
 )
 decomposition = Chain({"sub_questions": sub_questions, "evidence": union(ForEach("sub_questions", for_sub_question))})
 
+# %% ../../nbs/lib/catalog/04_evidence.ipynb #e8eb7361
 claims = Ask(
     "List the claims that the patient's question makes or asks about, each on its own.", QUESTIONS, Items(most=5)
 )
@@ -80,6 +81,7 @@ for_claim = select(
 )
 claim_verify = Chain({"claims": claims, "evidence": union(ForEach("claims", for_claim))})
 
+# %% ../../nbs/lib/catalog/04_evidence.ipynb #45ab4c83
 _PERSPECTIVES = ("to be clinically accurate", "to be complete", "to address what matters to the patient")
 multi_perspective = union(
     Several(tuple(select(f"List the note sentences that an answer needs in order {aim}.") for aim in _PERSPECTIVES))
@@ -169,9 +171,9 @@ synthetic_few_shot = essential.but(exemplars=Invented())
 # %% ../../nbs/lib/catalog/04_evidence.ipynb #571b2625
 stacked = Stacked("evidence", members=(essential, balanced, inclusive))
 
+# %% ../../nbs/lib/catalog/04_evidence.ipynb #579231e7
 METHODS = {
     "local": Listed(Learned("evidence"), "Small models on this machine, fitted on the pool"),
-    "stacked": Listed(stacked, "local's signals and several members' votes, weighed on the pool"),
     "all": Listed(Everything(), "Every sentence: the floor for every table"),
     "bm25": Listed(Top(BM25()), "Top 7 by BM25", "G 4.1.1"),
     "tfidf": Listed(Top(TfIdf()), "Top 7 by TF-IDF cosine", "G 4.1.1"),
@@ -181,6 +183,10 @@ METHODS = {
     "clinical_longformer": Listed(clinical_longformer, "Top 7 by Clinical-Longformer", "G 4.1.1"),
     "minilm_rerank": Listed(minilm_rerank, "MiniLM, then the top 5 by a cross-encoder", "G 4.1.1"),
     "bge_rerank": Listed(bge_rerank, "BGE-large, then the top 5 by BGE's reranker", "G 4.1.1"),
+}
+
+# %% ../../nbs/lib/catalog/04_evidence.ipynb #5e0f7789
+METHODS |= {
     "zero_shot": Listed(zero_shot, "A minimal prompt", "G 4.1.2"),
     "inclusive": Listed(inclusive, "A prompt that favours recall", "G 4.1.2"),
     "balanced": Listed(balanced, "A prompt with three tiers of relevance", "G 4.1.2"),
@@ -201,4 +207,5 @@ METHODS = {
     "majority": Listed(majority, "A strict majority of essential over several models", "O 4.4"),
     "synthetic_few_shot": Listed(synthetic_few_shot, "Exemplars that the model writes", "V 5.3"),
     "answer_first": Listed(answer_first, "What three cited drafts cite", "UIC 2026"),
+    "stacked": Listed(stacked, "local's signals and several members' votes, weighed on the pool"),
 }

@@ -62,6 +62,7 @@ gepa, gepa_cot = Tuned(template, "interpret", "gepa"), Tuned(template_cot, "inte
 _drafts = Samples(rewrite.but(exemplars=Nearest(4, Dense(MPNET)), temperature=0.7), n=12, tolerate_failures=True)
 consensus = Consensus(_drafts, support=10.0)
 
+# %% ../../nbs/lib/catalog/03_interpret.ipynb #c99cda4d
 _nearby = rewrite.but(exemplars=Nearest(k=4))
 _grounded = Grounded(
     Samples(_nearby.but(temperature=0.0), n=1), Samples(_nearby.but(temperature=0.6), n=3, tolerate_failures=True)

@@ -78,9 +78,8 @@ class Tuned(Method):
             return self.of(case, context)
         prompt, earlier = context.prompts[self.key][self.step], len(context.trace.calls)
         try:
-            return self.of.but(instruction=prompt["instruction"], demos=tuple(map(tuple, prompt["demos"])))(
-                case, context
-            )
+            tuned = self.of.but(instruction=prompt["instruction"], demos=tuple(map(tuple, prompt["demos"])))
+            return tuned(case, context)
         finally:
             for call in context.trace.calls[earlier:]:
                 call["tuned"] = [*self.key, self.step]
@@ -93,11 +92,9 @@ def tuned_blocks(methods: Iterable[Block]) -> list[Tuned]:
 # %% ../../nbs/lib/catalog/01_programs.ipynb #1ace4b71
 def program_file(task: str, program: str, folder: PathLike | None = None) -> Path:
     "Where the program with this name or path is."
-    return (
-        as_path(program)
-        if program.endswith(".json")
-        else as_path(folder or setting("programs")) / f"{task}-{program}.json"
-    )
+    if program.endswith(".json"):
+        return as_path(program)
+    return as_path(folder or setting("programs")) / f"{task}-{program}.json"
 
 
 def load_programs(blocks: Iterable[Tuned], folder: PathLike | None = None) -> dict[tuple[str, str], Program]:

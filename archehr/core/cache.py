@@ -35,6 +35,15 @@ def using_cache(folder: Path) -> Iterator[None]:
         ) from None
 
 # %% ../../nbs/lib/core/05_cache.ipynb #54d1f49b
+def _write_all(cache: Cache, values: Mapping[str, bytes | None]) -> None:
+    with cache.transact(retry=True):
+        for key, value in values.items():
+            if value is None:
+                cache.delete(key)
+            else:
+                cache.set(key, value)
+
+# %% ../../nbs/lib/core/05_cache.ipynb #67d74e04
 class Store:
     "Bytes by key, in one SQLite file."
 
@@ -52,14 +61,8 @@ class Store:
 
     def put(self, values: Mapping[str, bytes | None]) -> None:
         "Store all of `values` or none of them. None removes a key."
-
-        def write() -> None:
-            with self._cache.transact(retry=True):
-                for key, value in values.items():
-                    self._cache.delete(key) if value is None else self._cache.set(key, value)
-
         with using_cache(self.folder):
-            self._thread.submit(write).result()
+            self._thread.submit(_write_all, self._cache, values).result()
 
     def fill(self, keys: Sequence[str], compute: Callable[[list[int]], Sequence[bytes]]) -> list[bytes]:
         "The value of each key. `compute` gets one position for each key that is missing."

@@ -45,7 +45,7 @@ def _function_parts(function: FunctionType) -> list[Any]:
         parts += [function.__code__, function.__defaults__, function.__kwdefaults__, used]
     return parts
 
-
+# %% ../../nbs/lib/core/09_code_hashes.ipynb #a55a4be5
 def _namespace_parts(space: type | ModuleType) -> list[Any]:
     if not _is_users(space):
         return [space.__name__]
@@ -75,7 +75,7 @@ def _parts(value: Any) -> Any:
         return [type(value).__name__]
     return [reduced] if isinstance(reduced, str) else None
 
-
+# %% ../../nbs/lib/core/09_code_hashes.ipynb #7a6ebaa4
 class _CodePickler(pickle.Pickler):
     def persistent_id(self, value: Any) -> Any:
         if isinstance(value, set | frozenset):  # their order differs from one process to the next

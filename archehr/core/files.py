@@ -86,7 +86,7 @@ def decoded(content: bytes, declared: str | None = None) -> str:
     text = (UnicodeDammit(content, user_encodings=encodings).unicode_markup or "") if content else ""
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
-
+# %% ../../nbs/lib/core/03_files.ipynb #1fb8278e
 def read_text(file: File, may_be_empty: bool = False) -> str:
     "The text of `file`, whatever its encoding and line ends."
     text = decoded(read_bytes(file))
@@ -142,7 +142,7 @@ def hidden_folder(folder: Path) -> Path:
     (folder / ".gitignore").write_text("*\n")
     return folder
 
-
+# %% ../../nbs/lib/core/03_files.ipynb #f75f474d
 def hide_from_git(folder: Path, names: Iterable[str]) -> None:
     "Add `names` to the `.gitignore` of a folder that may also hold the user's own files."
     ignore = folder / ".gitignore"

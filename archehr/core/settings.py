@@ -26,7 +26,7 @@ def user_settings_file() -> Path:
     named = os.environ.get("ARCHEHR_SETTINGS")
     return as_path(named) if named else platformdirs.user_config_path("archehr") / "settings.ini"
 
-
+# %% ../../nbs/lib/core/04_settings.ipynb #d8975ec0
 def _parse(file: Path) -> dict[str, dict[str, str]]:
     return deepcopy(_parsed(file, read_bytes(file)))
 

@@ -163,7 +163,7 @@ def require_allowed(path: PathLike | None) -> None:
     if not any(as_path(path).resolve().is_relative_to(Path(place).resolve()) for place in (SAMPLE, scratch)):
         raise InputError(f"{path}: only the bundled sample may be read while ARCHEHR_SAMPLE_ONLY is set.")
 
-
+# %% ../../nbs/lib/data/05_data.ipynb #55eae3b5
 def load(data: "PathLike | Dataset | None" = None, key: PathLike | None = None) -> Dataset:
     "Read a split. The default is the bundled sample's test split."
     if isinstance(data, Dataset):
@@ -185,7 +185,7 @@ def load(data: "PathLike | Dataset | None" = None, key: PathLike | None = None) 
 
 @cache
 def _sample_fingerprints() -> frozenset[bytes]:
-    return frozenset(mark for split in ("dev", "test") for mark in load(SAMPLE / split)._fingerprints())
+    return frozenset(each for split in ("dev", "test") for each in load(SAMPLE / split)._fingerprints())
 
 # %% ../../nbs/lib/data/05_data.ipynb #55f6497b
 def load_key(key: PathLike) -> Dataset:

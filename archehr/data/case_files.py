@@ -27,7 +27,7 @@ def require_unique(ids: Iterable[str], where: str) -> None:
     if repeated:
         raise InputError(f"{where}: duplicate id {listing(repeated)}.")
 
-
+# %% ../../nbs/lib/data/03_case_files.ipynb #8a4fcc5f
 def _text(element: Element | None) -> str:
     return "" if element is None else "".join(element.itertext()).strip()
 
@@ -37,7 +37,7 @@ def _id(element: Element, where: str) -> str:
         raise InputError(f"{where}: a <{element.tag}> has no id.")
     return id
 
-# %% ../../nbs/lib/data/03_case_files.ipynb #965d5599
+# %% ../../nbs/lib/data/03_case_files.ipynb #60814fb3
 def _sentences(case: Element, parent: str, child: str, where: str) -> tuple[Sentence, ...]:
     where, sentences = f"{where}, {parent}", []
     for element in case.iterfind(f".//{parent}/{child}"):
@@ -48,7 +48,7 @@ def _sentences(case: Element, parent: str, child: str, where: str) -> tuple[Sent
     require_unique((sentence.id for sentence in sentences), where)
     return tuple(sentences)
 
-
+# %% ../../nbs/lib/data/03_case_files.ipynb #b81314dd
 def _case(element: Element, file: File) -> Case:
     id = _id(element, str(file))
     where = f"{file}, case {id}"

@@ -63,7 +63,7 @@ class KeyEntry:
     gold: Gold
     answer_sentences: tuple[Sentence, ...]
 
-
+# %% ../../nbs/lib/data/04_key_files.ipynb #4e2d5d5f
 def _entry(entry: dict[str, Any], where: str) -> KeyEntry:
     field = f"{where}, clinician_answer_sentences"
     sentences = _objects(entry.get("clinician_answer_sentences") or [], "id", field)
@@ -83,7 +83,7 @@ def _entry(entry: dict[str, Any], where: str) -> KeyEntry:
         raise InputError(f"{field} {listing(blank)}: text is missing or empty.")
     return KeyEntry(gold, tuple(Sentence(id, text) for id, text in texts.items()))
 
-
+# %% ../../nbs/lib/data/04_key_files.ipynb #4d44a436
 def read_key(file: File) -> dict[str, KeyEntry]:
     "The entries of an `archehr-qa_key.json`, by case id."
     entries = _objects(read_json(file), "case_id", str(file))
@@ -99,7 +99,7 @@ def require_same(in_key: set[str], in_xml: set[str], what: str, where: str) -> N
     if differences:
         raise InputError(f"{where}: doesn't match the XML: {'; '.join(differences)}.")
 
-
+# %% ../../nbs/lib/data/04_key_files.ipynb #975a242f
 def join(case: Case, entry: KeyEntry, where: str) -> Case:
     "`case` with the key's answer sentences, if the two agree."
     note_ids, gold = set(case.sentence_ids), entry.gold

@@ -49,7 +49,7 @@ def _ids(case: Case, prediction: frozenset[str]) -> list[str]:
         raise CaseError("invalid", f"The note has no sentence {listing(sorted(map(repr, unknown)))}.")
     return [id for id in case.sentence_ids if id in chosen]
 
-
+# %% ../../nbs/lib/data/07_tasks.ipynb #425f8c94
 def _links(case: Case, prediction: frozenset[Link]) -> list[dict[str, Any]]:
     evidence: dict[str, list[str]] = {sentence.id: [] for sentence in case.answer_sentences}
     for link in _collection(prediction):
@@ -103,13 +103,11 @@ class Task:
     entry_field: str = field(default="prediction", repr=False)
 
     def view(self, case: Case) -> Case:
-        "What a method may see of `case`."
         if self.name == "interpret":
             return Case(case.id, case.narrative)
         return case if self.name == "align" else replace(case, answer_sentences=())
 
     def case_hash(self, case: Case) -> str:
-        "The hash of what this task sees of `case`."
         return case_hash(self.view(case))
 
     def is_labelled(self, gold: Gold) -> bool:
@@ -118,7 +116,7 @@ class Task:
     def require_inputs(self, data: Dataset) -> None:
         "Refuse data in which any case lacks an input."
         for name in self.inputs:
-            self.require(name, data)
+            _require(name, data, self.name)
 
     def require(self, name: str, data: Dataset) -> None:
         "Refuse data in which any case lacks the input or label called `name`."

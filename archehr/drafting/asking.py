@@ -36,6 +36,7 @@ from ..runs.execution import run_case
 from ..runs.plans import choose_method
 from ..text.headings import is_statement
 
+# %% ../../nbs/lib/drafting/05_asking.ipynb #778e8d76
 EXCERPT_WORDS, MODEL_WORDS, MAX_QUESTION_WORDS = 550, 2000, 2000
 
 # %% ../../nbs/lib/drafting/05_asking.ipynb #0d2f509e
@@ -49,9 +50,13 @@ def checked_question(question: object) -> str:
 
 
 def _outdated(cited: Sequence[Span], latest: str) -> list[str]:
-    marks = ["superseded: it cites a note that has been replaced"] * any(span.note.superseded for span in cited)
+    marks = []
+    if any(span.note.superseded for span in cited):
+        marks.append("superseded: it cites a note that has been replaced")
     day = max((span.note.day for span in cited), default="")
-    return marks + [f"older: this is from {day}, and the draft also cites {latest}"] * ("" < day < latest)
+    if day and day < latest:
+        marks.append(f"older: this is from {day}, and the draft also cites {latest}")
+    return marks
 
 # %% ../../nbs/lib/drafting/05_asking.ipynb #f0b59e8e
 @dataclass(frozen=True)
@@ -141,7 +146,7 @@ def asker(
     words = whole_number("most_words", most_words or (MODEL_WORDS if listed else EXCERPT_WORDS), least=50)
     return Asker("local" if is_local else name, main, interpreter, context, words, always_answer)
 
-
+# %% ../../nbs/lib/drafting/05_asking.ipynb #632e51da
 def ask(
     note: Sources,  # Text files, FHIR files or folders
     question: str,

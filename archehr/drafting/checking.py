@@ -58,9 +58,12 @@ def _marks(claim: str, sources: Sequence[str], support: float, note: str) -> lis
         return ["unsupported: it cites nothing"]
     if support < LEAST_SUPPORT:
         return ["unsupported: the cited text doesn't seem to say this"]
-    return discrepancies(claim, source := " ".join(sources), note) or [OPPOSITE] * _is_opposite(claim, source)
+    source = " ".join(sources)
+    if found := discrepancies(claim, source, note):
+        return found
+    return [OPPOSITE] if _is_opposite(claim, source) else []
 
-
+# %% ../../nbs/lib/drafting/03_checking.ipynb #b7c20163
 def check_sentences(sentences: Sequence[CitedSentence], case: Case, context: Context) -> list[list[str]]:
     "The marks of each sentence. One that passes has none."
     cited = [[source.text for source in case.keeping(sentence.citations).sentences] for sentence in sentences]
@@ -73,11 +76,8 @@ def check_sentences(sentences: Sequence[CitedSentence], case: Case, context: Con
     claims = tuple(Sentence(str(position), sentence.text) for position, sentence in enumerate(sentences))
     _links.prepare(context)
     probabilities = _links.probabilities(replace(case, answer_sentences=claims), context)
-    return [
-        []
-        if is_quoted
-        else _marks(
-            claim.text, sources, max((probabilities[claim.id, id] for id in sentence.citations), default=0), case.note
-        )
-        for claim, sentence, sources, is_quoted in zip(claims, sentences, cited, quoted, strict=True)
-    ]
+    marks = []
+    for claim, sentence, sources, is_quoted in zip(claims, sentences, cited, quoted, strict=True):
+        support = max((probabilities[claim.id, id] for id in sentence.citations), default=0)
+        marks.append([] if is_quoted else _marks(claim.text, sources, support, case.note))
+    return marks

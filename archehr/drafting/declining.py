@@ -49,7 +49,7 @@ def _fit(pool: list[Case]) -> Numbers:
     weights[-1] += np.log(len(pool) - 1)
     return weights
 
-
+# %% ../../nbs/lib/drafting/02_declining.ipynb #50b56c5a
 def chance_of_answer(case: Case, pool: Dataset) -> float:
     "The probability that the case's note is one that its question was asked of."
     if (asked := _stems(case.narrative)) and len(asked & _stems(case.note)) >= 0.75 * len(asked):

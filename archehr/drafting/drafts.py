@@ -102,7 +102,7 @@ def draft_panel(draft: Draft, title: str = "") -> Panel:
     shown = dict.fromkeys(span.note for span in cited or draft.read)
     facts = {
         "Patient": draft.question,
-        "Read as": draft.interpreted * (draft.interpreted != draft.question),
+        "Read as": "" if draft.interpreted == draft.question else draft.interpreted,
         "Not read": "\n".join(f"{note.name}: {note.problem}" for note in draft.notes if note.problem),
     }
     notes = {note.label: list(_pieces(note.text, {s: id for s, id in ids.items() if s.note == note})) for note in shown}

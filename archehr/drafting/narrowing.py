@@ -56,7 +56,7 @@ def narrowed(notes: Sequence[Note], question: str, most_words: int) -> list[Span
         {span for passage in passages for span in passage}, key=lambda span: (place[span.note.name], span.start)
     )
 
-
+# %% ../../nbs/lib/drafting/01_narrowing.ipynb #7eff55a2
 def as_case(narrative: str, spans: Sequence[Span], id: str = "1") -> Case:
     "A case whose sentence 1 is the first span, and so on."
     paragraphs = {

@@ -62,33 +62,30 @@ def _state_model(weights: Weights) -> tuple[Any, Any]:
         model.encoder.final_layer_norm = Identity()
         return AutoTokenizer.from_pretrained(weights.name, **weights.pin), model.to(best_device()).eval()
 
-
+# %% ../../nbs/lib/local/01_activations.ipynb #fa74d52e
 def _states(weights: Weights, question: str, texts: Sequence[str]) -> Vectors:
     import torch
 
     tokenizer, model = _state_model(weights)
-    label, asked, opening, closing = _tokens(
-        tokenizer, ["Question:", question, "Note:", "Answer: According to the note,"]
-    )
+    prompt = ["Question:", question, "Note:", "Answer: According to the note,"]
+    label, asked, opening, closing = _tokens(tokenizer, prompt)
     means = []
     for window in _windows(_tokens(tokenizer, texts)):
         parts = [label + asked + opening, *window, label + asked + closing]
+        ids = torch.tensor([[id for part in parts for id in part]], device=model.device)
         with torch.inference_mode():
-            states = model(
-                torch.tensor([[id for part in parts for id in part]], device=model.device)
-            ).last_hidden_state[0]
+            states = model(ids).last_hidden_state[0]
         members = _membership(parts, model.device)[1:-1]
         means.append(members @ torch.nn.functional.normalize(states) / members.sum(1, keepdim=True))
     return np.asarray(torch.cat(means).cpu().numpy(), dtype=np.float32)
 
-
+# %% ../../nbs/lib/local/01_activations.ipynb #942c7bf6
 def sentence_states(question: str, texts: Sequence[str], reader: str = FLAN_T5) -> Vectors:
     "One vector for each sentence of a note, read beside `question`."
     weights = pinned(reader)
     signature = versioned(weights.name, weights.revision, "states", STATE_DEPTH, WINDOW)
-    states = cached_vectors(signature, [[question, *texts]], lambda _: [_states(weights, question, texts)]).reshape(
-        len(texts), -1
-    )
+    flat = cached_vectors(signature, [[question, *texts]], lambda _: [_states(weights, question, texts)])
+    states = flat.reshape(len(texts), -1)
     return unit(states - states.mean(axis=0))
 
 # %% ../../nbs/lib/local/01_activations.ipynb #5f2123e8
@@ -103,7 +100,7 @@ def _watching(module: Any, query: Any, key: Any, value: Any, mask: Any, scaling:
     seen.append(claims @ attention @ sentences.T)
     return scaled_dot_product_attention(query, key, value, is_causal=True, scale=scaling).transpose(1, 2), None
 
-
+# %% ../../nbs/lib/local/01_activations.ipynb #7ed695f5
 @cache
 def _attention_model(weights: Weights) -> tuple[Any, Any]:
     with weights.loading():
@@ -116,7 +113,7 @@ def _attention_model(weights: Weights) -> tuple[Any, Any]:
         model.layers = model.layers[: round(ATTENTION_DEPTH * len(model.layers))]
         return AutoTokenizer.from_pretrained(weights.name, **weights.pin), model.to(best_device()).eval()
 
-# %% ../../nbs/lib/local/01_activations.ipynb #7ed695f5
+# %% ../../nbs/lib/local/01_activations.ipynb #f4a82a64
 def _attention(weights: Weights, question: str, texts: Sequence[str], claims: Sequence[str]) -> Vectors:
     import torch
 
@@ -126,14 +123,13 @@ def _attention(weights: Weights, question: str, texts: Sequence[str], claims: Se
     for window in _windows(_tokens(tokenizer, texts)):
         parts, seen = [opening, *window, turn, *answer], list[Any]()
         watch = _membership(answer, model.device), _membership(parts, model.device)[1 : len(window) + 1], seen
+        ids = torch.tensor([[id for part in parts for id in part]], device=model.device)
         with torch.inference_mode():
-            model(
-                torch.tensor([[id for part in parts for id in part]], device=model.device), use_cache=False, watch=watch
-            )
+            model(ids, use_cache=False, watch=watch)
         windows.append(torch.cat(seen))
     return np.asarray(torch.cat(windows, dim=2).permute(1, 2, 0).cpu().numpy(), dtype=np.float32)
 
-
+# %% ../../nbs/lib/local/01_activations.ipynb #d91ca222
 def attention_shares(question: str, texts: Sequence[str], claims: Sequence[str], reader: str = SMOLLM) -> Vectors:
     "For each claim, note sentence and head: that sentence's share of the attention that the claim pays to the note."
     weights = pinned(reader)

@@ -36,7 +36,7 @@ def logistic(columns: Numbers, weights: Numbers) -> Numbers:
 
 # %% ../../nbs/lib/local/03_calibration.ipynb #c25e42c0
 def fit_calibrated(columns: Numbers, labels: Numbers, prior_scales: Numbers, wide: Numbers, cases: Any) -> Numbers:
-    "Weights as above. `wide` marks the columns whose spread is searched, and `cases` numbers each row's case."
+    "Weights as above. `wide` marks the columns whose prior scale is searched, and `cases` numbers each row's case."
     from sklearn.metrics import log_loss
     from threadpoolctl import threadpool_limits
 
@@ -61,9 +61,13 @@ def fit_calibrated(columns: Numbers, labels: Numbers, prior_scales: Numbers, wid
 # %% ../../nbs/lib/local/03_calibration.ipynb #8ff828f8
 def best_expected_f1(probabilities: Mapping[Item, float]) -> frozenset[Item]:
     "The set of items with the best expected F1."
+    if not probabilities:
+        return frozenset()
     ranked = sorted(probabilities, key=probabilities.__getitem__, reverse=True)
     hits = np.cumsum([probabilities[item] for item in ranked])
-    return frozenset(ranked[: np.argmax(hits / (np.arange(1, len(ranked) + 1) + hits[-1])) + 1] if ranked else ())
+    sizes = np.arange(1, len(ranked) + 1)
+    expected_f1 = 2 * hits / (sizes + hits[-1])
+    return frozenset(ranked[: sizes[np.argmax(expected_f1)]])
 
 # %% ../../nbs/lib/local/03_calibration.ipynb #814a45eb
 def cached_fit(signature: Sequence[object], fit: Callable[[], Numbers]) -> Numbers:

@@ -6,6 +6,7 @@
 __all__ = ['Stacked']
 
 # %% ../../nbs/lib/local/05_stacking.ipynb #bf166d5a
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -22,50 +23,54 @@ from .signals import Signals
 from ..metrics.overlap import Numbers
 
 # %% ../../nbs/lib/local/05_stacking.ipynb #9043839c
+def _as_stage(task: str, member: Any) -> Stage:
+    if isinstance(member, Stage):
+        return member
+    if isinstance(member, str):
+        name, _, model = member.partition("@")
+        return Stage(task, name.strip(), model)
+    return Stage(task, member)
+
+
+def _voters(members: Sequence[Stage], context: Context) -> list[tuple[Stage, tuple[Any, ...]]]:
+    "Each member with each of the models that it votes on."
+    each: list[tuple[Any, ...]] = [(lm,) for lm in dict.fromkeys(context.lms)] or [()]
+    return [(member, lms) for member in members for lms in (each if member.uses_model else [()])]
+
+
+def _calls_to_vote(members: Sequence[Stage], case: Case, scope: CallScope) -> Calls:
+    total = Calls()
+    for member in members:
+        models = scope.models if member.uses_model else 1
+        total += member.count_calls(case, replace(scope, models=1)).for_each_model(models)
+    return total
+
+# %% ../../nbs/lib/local/05_stacking.ipynb #b4956d4d
 class Stacked(Learned):
     "`local`, with the votes of `members` as further signals."
 
     members: tuple[Any, ...] = ()
 
     def __post_init__(self) -> None:
-        def stage(member: Any) -> Stage:
-            if isinstance(member, str):
-                name, _, model = member.partition("@")
-                return Stage(self.task, name.strip(), model)
-            return member if isinstance(member, Stage) else Stage(self.task, member)
-
-        object.__setattr__(self, "members", tuple(map(stage, self.members)))
-
-    def voters(self, context: Context) -> list[tuple[Stage, tuple[Any, ...]]]:
-        "Each member with each of the models that it votes on."
-        each: list[tuple[Any, ...]] = [(lm,) for lm in dict.fromkeys(context.lms)] or [()]
-        return [(member, lms) for member in self.members for lms in (each if member.uses_model else [()])]
+        object.__setattr__(self, "members", tuple(_as_stage(self.task, member) for member in self.members))
 
     def prepare(self, context: Context) -> None:
         if not self.members:
             raise InputError("members names at least one method.")
         super().prepare(context)
-        for member, lms in self.voters(context):
+        for member, lms in _voters(self.members, context):
             member.prepare(replace(context, lms=lms))
 
     def count_calls(self, case: Case, scope: CallScope) -> Calls:
-        pool = list(scope.pool or ())[:MOST_CASES]
-        on_pool = sum(self._votes_calls(other, scope).most for other in pool if not same_case(case, other))
-        return self._votes_calls(case, scope) + Calls(once=on_pool)
-
-    def _votes_calls(self, case: Case, scope: CallScope) -> Calls:
-        total = Calls()
-        for member in self.members:
-            models = scope.models if member.uses_model else 1
-            total += member.count_calls(case, replace(scope, models=1)).for_each_model(models)
-        return total
+        others = [other for other in list(scope.pool or ())[:MOST_CASES] if not same_case(case, other)]
+        on_pool = sum(_calls_to_vote(self.members, other, scope).most for other in others)
+        return _calls_to_vote(self.members, case, scope) + Calls(once=on_pool)
 
     def signals(self, case: Case, context: Context) -> Signals:
-        ballots = context.map(lambda voter, branch: voter[0](case, replace(branch, lms=voter[1])), self.voters(context))
-        votes = np.array(
-            [[candidate in ballot for ballot in ballots] for candidate in self.candidates(case)], dtype=float
-        )
-        return super().signals(case, context) | {"votes": votes}
+        voters = _voters(self.members, context)
+        ballots = context.map(lambda voter, branch: voter[0](case, replace(branch, lms=voter[1])), voters)
+        votes = [[candidate in ballot for ballot in ballots] for candidate in self.candidates(case)]
+        return super().signals(case, context) | {"votes": np.array(votes, dtype=float)}
 
     def weights(self, cases: Dataset, context: Context) -> Numbers:
         return self.fit(cases, context)  # a member can be any function, so only its replies are cached

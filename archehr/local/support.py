@@ -18,7 +18,7 @@ def support(text: str, case: Case) -> float:
     words, known = (set(re.findall(r"\w+", each.lower())) for each in (text, source))
     return len(words & known) / max(len(words), 1)
 
-
+# %% ../../nbs/lib/local/10_support.ipynb #a929c6c0
 class BestSupported(Method):
     "The best supported of several texts; the first of them, on a tie."
 

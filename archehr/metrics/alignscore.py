@@ -47,7 +47,7 @@ def _read_weights(checkpoint: Path) -> dict[str, Any]:
     except (pickle.UnpicklingError, RuntimeError, KeyError, TypeError):
         raise ModelError(f"{checkpoint}: not a Lightning checkpoint that holds weights only.") from None
 
-
+# %% ../../nbs/lib/metrics/04_alignscore.ipynb #0c7fc778
 @lru_cache(maxsize=1)
 def _load(checkpoint: Path, modified: int) -> tuple[Any, Any]:
     import torch
@@ -98,7 +98,7 @@ def _support(checkpoint: Path, pairs: Sequence[tuple[str, str]]) -> dict[tuple[s
             support.update(zip(batch, model.tri_layer(pooled).softmax(-1)[:, 0].tolist(), strict=True))
     return support
 
-
+# %% ../../nbs/lib/metrics/04_alignscore.ipynb #142436fb
 def alignscore(predictions: Sequence[str], references: Sequence[str], checkpoint: Path) -> list[float]:
     "For each pair, the mean over the prediction's sentences of their best support, times 100."
     cases = [

@@ -43,7 +43,7 @@ def _embed(texts: Sequence[str]) -> dict[str, tuple[Any, Any, Any]]:
             embedded[text] = vectors, mask, weight
     return embedded
 
-
+# %% ../../nbs/lib/metrics/03_bertscore.ipynb #3c891a7b
 def bertscore(predictions: Sequence[str], references: Sequence[str]) -> list[float]:
     "Rescaled BERTScore F1 for each pair, times 100."
     from bert_score.utils import greedy_cos_idf

@@ -15,7 +15,7 @@ import pandas as pd
 
 from ..core.errors import InputError, look_up
 from .overlap import Numbers
-from .scores import RESAMPLES, Scores
+from .scores import INTERVAL_PERCENTILES, RESAMPLES, RESAMPLES_AT_ONCE, Scores
 
 # %% ../../nbs/lib/metrics/09_comparison.ipynb #07955f9c
 def permutation_p(first: Scores, second: Scores, key: str, resamples: int = RESAMPLES, seed: int = 0) -> float:
@@ -23,8 +23,8 @@ def permutation_p(first: Scores, second: Scores, key: str, resamples: int = RESA
     generator, cases = np.random.default_rng(seed), len(first.cases)
     seen, as_large = abs(second[key] - first[key]), 0
     gap = (second.statistics - first.statistics) / cases
-    for start in range(0, resamples, 1000):
-        moved = generator.integers(2, size=(min(1000, resamples - start), cases)) @ gap
+    for start in range(0, resamples, RESAMPLES_AT_ONCE):
+        moved = generator.integers(2, size=(min(RESAMPLES_AT_ONCE, resamples - start), cases)) @ gap
         one = first.from_means(first.statistics.mean(axis=0) + moved)[key]
         other = second.from_means(second.statistics.mean(axis=0) - moved)[key]
         as_large += int(np.sum(np.abs(other - one) >= seen - 1e-9))
@@ -38,7 +38,7 @@ def holm(p_values: Sequence[float]) -> Numbers:
     adjusted[order] = np.maximum.accumulate(np.array(p_values)[order] * np.arange(len(order), 0, -1))
     return np.minimum(adjusted, 1)
 
-# %% ../../nbs/lib/metrics/09_comparison.ipynb #e8b47be8
+# %% ../../nbs/lib/metrics/09_comparison.ipynb #eea9ed10
 def _by_name(results: Sequence[Any] | Mapping[str, Any]) -> dict[str, Scores]:
     given = list(results.items()) if isinstance(results, Mapping) else [(each.name, each) for each in results]
     named: dict[str, Scores] = {}
@@ -58,7 +58,7 @@ def _by_name(results: Sequence[Any] | Mapping[str, Any]) -> dict[str, Scores]:
             raise InputError(f"{first_name} and {name} weren't scored alike. They differ in: {differences}.")
     return named
 
-
+# %% ../../nbs/lib/metrics/09_comparison.ipynb #8fb86e56
 def compare(
     results: Sequence[Any] | Mapping[str, Any],  # Runs or `Scores`, on the same cases; a mapping names them
     key: str | None = None,  # Default: the headline score
@@ -74,7 +74,7 @@ def compare(
     rows = []
     for first, second in combinations(named, 2) if every_pair else [(baseline, name) for name in others]:
         before, after = named[first][key], named[second][key]
-        low, high = np.percentile(resampled[second] - resampled[first], [2.5, 97.5])
+        low, high = np.percentile(resampled[second] - resampled[first], INTERVAL_PERCENTILES)
         p = permutation_p(named[first], named[second], key, seed=seed)
         rows.append((second, first, after, before, after - before, low, high, p))
     table = pd.DataFrame(rows, columns=["run", "baseline", key, "baseline_score", "difference", "low", "high", "p"])

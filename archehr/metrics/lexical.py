@@ -65,7 +65,7 @@ def _edit_scores(source: Grams, prediction: Grams, reference: Grams) -> float:
         + _f1(_share(rightly_added, len(added)), _share(rightly_added, len(to_add)))
     ) / 3
 
-
+# %% ../../nbs/lib/metrics/02_lexical.ipynb #d5a07aea
 def sari(source: str, prediction: str, reference: str) -> float:
     "SARI over 1- to 4-grams, from 0 to 100."
     texts = [_bleu().tokenizer(text.lower()).split(" ") for text in (source, prediction, reference)]

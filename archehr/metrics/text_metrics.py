@@ -62,7 +62,7 @@ def measure(metric: Metric, pairs: Sequence[Pair], chunk_size: int = 250) -> lis
             bar.update(len(chunk))
     return [values[pair] for pair in pairs]
 
-# %% ../../nbs/lib/metrics/06_text_metrics.ipynb #e307450c
+# %% ../../nbs/lib/metrics/06_text_metrics.ipynb #4cd276a2
 def _each(name: str, signature: str, one: Callable[[Pair], dict[str, float]]) -> Metric:
     return Metric(name, f"{name}:{signature}", lambda pairs: [one(pair) for pair in pairs])
 
@@ -73,9 +73,9 @@ def _batched(name: str, signature: str, many: Callable[[list[str], list[str]], l
 
     return Metric(name, f"{name}:{signature}", compute)
 
-
+# %% ../../nbs/lib/metrics/06_text_metrics.ipynb #76388788
 def text_metrics(alignscore_path: PathLike | None = None, quickumls_path: PathLike | None = None) -> list[Metric]:
-    "Every official text metric that can be had. Paths default to the settings of the same names."
+    "Every text metric that is available. Paths default to the settings of the same names."
     tokens = f"13a,sacrebleu-{version('sacrebleu')}"
     metrics = [
         _each("bleu", f"unsmoothed,{tokens}", lambda p: {"bleu": bleu(p.prediction, p.reference)}),

@@ -52,7 +52,7 @@ def conversation(request: Request) -> dict[str, Any]:
             arguments["messages"].append({"role": message["role"], "content": [block]})
     return arguments
 
-
+# %% ../../nbs/lib/models/10_anthropic.ipynb #62ced085
 def message_reply(message: Any) -> Reply:
     "Our reply for the SDK's message."
     if message.stop_reason == "model_context_window_exceeded":

@@ -42,7 +42,7 @@ _HOPELESS = (
     r"|model.{0,80}(not found|not exist|is invalid)|api.key"
 )
 
-
+# %% ../../nbs/lib/models/07_api_errors.ipynb #53b1ab52
 def status_error(model: str, status: int, message: str, code: object = None) -> ArchEHRError:
     "Our error for an HTTP status, with the server's message and any code that it gave."
     said = f"{model} answered {status}: {redacted(message)}"

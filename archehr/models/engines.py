@@ -25,6 +25,12 @@ _batcher = Batcher(quiet_seconds=0.1)
 unload_engine = _batcher.unload
 
 # %% ../../nbs/lib/models/13_engines.ipynb #d1cb0db7
+def _trained_on(adapter: str | None) -> set[str]:
+    if adapter and Path(adapter, TRAINING_RECORD).exists():
+        return set(read_training(Path(adapter))["fitted_on"])
+    return set()
+
+# %% ../../nbs/lib/models/13_engines.ipynb #12aed9f5
 class InProcess(Backend):
     "A model that this process loads. Options: `revision`, `thinking`, and those of its engine."
 
@@ -43,9 +49,7 @@ class InProcess(Backend):
         return {"engine": self.spec.backend, **asdict(self.weights), "thinking": self.thinking, **options}
 
     def trained_on(self) -> set[str]:
-        if self.weights.adapter and Path(self.weights.adapter, TRAINING_RECORD).exists():
-            return set(read_training(Path(self.weights.adapter))["fitted_on"])
-        return set()
+        return _trained_on(self.weights.adapter)
 
     def is_stale(self, request: Request, reply: Reply) -> bool:
         # Cache format 1 may hold replies that a schema kept inside an open thought.
@@ -80,7 +84,7 @@ def text_tokens(tokenizer: Any, text: str) -> list[int]:
     "The tokens of `text` alone, with none added at its start."
     return list(tokenizer.encode(text, add_special_tokens=False))
 
-# %% ../../nbs/lib/models/13_engines.ipynb #f0b59e8e
+# %% ../../nbs/lib/models/13_engines.ipynb #fc2ed784
 @dataclass(frozen=True)
 class Prompt:
     "A job in tokens, and the room that the context leaves for its reply."
@@ -97,7 +101,7 @@ class Prompt:
         reply = Reply(text, finish, len(self.tokens), output_tokens, reasoning=reasoning, sent=sent)
         self.job.reply.set_result(reply)
 
-
+# %% ../../nbs/lib/models/13_engines.ipynb #05867a52
 def prompts_for(jobs: list[Job], tokenizer: Any, context_length: int, thinking: bool) -> list[Prompt]:
     "The jobs that fit in the context. The others fail; no prompt is ever cut."
     prompts = []

@@ -155,7 +155,7 @@ def checked_limits(
     budget = Budget(**{name: whole_number(name, cap, least=0) for name, cap in caps.items() if cap is not None})
     return {"budget": budget, "cache_only": cache_only, "concurrency": concurrency}
 
-
+# %% ../../nbs/lib/models/19_lm.ipynb #f61fe26f
 class Models:
     "Opens the models of one run, and adds up their use."
 

@@ -23,7 +23,7 @@ def _parts(content: Any, kind: str) -> str:
         return str(content or "") if kind == "text" else ""
     return "".join(_parts(part.get(kind), "text") for part in content if part.get("type") == kind)
 
-
+# %% ../../nbs/lib/models/09_openai.ipynb #6a506a3f
 def _reply(completion: Any, model: str) -> Reply:
     if isinstance(completion, str):
         raise ModelError(f"{model}: the server's reply isn't JSON. Does its URL end in /v1?")
@@ -120,7 +120,7 @@ def is_azure(spec: Spec) -> bool:
     url = spec.url or os.environ.get("OPENAI_BASE_URL")
     return "api-version" in spec.options or bool(url and _is_azure_host(host_of(url)))
 
-
+# %% ../../nbs/lib/models/09_openai.ipynb #5b3c0d25
 class Azure(OpenAI):
     "A deployment on Azure OpenAI."
 

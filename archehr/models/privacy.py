@@ -35,6 +35,15 @@ def is_loopback(host: str) -> bool:
         return False
 
 # %% ../../nbs/lib/models/03_privacy.ipynb #f0b59e8e
+def _allowed_hosts(allow_remote: str | Iterable[str]) -> frozenset[str]:
+    "The hosts named here, and those in the `allow_remote` setting."
+    if not isinstance(allow_remote, Iterable):
+        raise InputError(f"allow_remote names hosts, such as api.anthropic.com; got {allow_remote!r}.")
+    named = [allow_remote] if isinstance(allow_remote, str) else list(allow_remote)
+    addresses = ",".join([*named, setting("allow_remote")]).replace(",", " ").split()
+    return frozenset(map(host_of, addresses))
+
+# %% ../../nbs/lib/models/03_privacy.ipynb #9816c4ac
 @dataclass(frozen=True)
 class Consent:
     "Where a run's text may go. A run that holds nothing but the invented sample is `exempt`."
@@ -44,12 +53,7 @@ class Consent:
 
     @classmethod
     def given(cls, allow_remote: str | Iterable[str] = "", exempt: bool = False) -> Self:
-        "The hosts named here, and those in the `allow_remote` setting."
-        if not isinstance(allow_remote, Iterable):
-            raise InputError(f"allow_remote names hosts, such as api.anthropic.com; got {allow_remote!r}.")
-        named = [allow_remote] if isinstance(allow_remote, str) else list(allow_remote)
-        addresses = ",".join([*named, setting("allow_remote")]).replace(",", " ").split()
-        return cls(frozenset(map(host_of, addresses)), exempt)
+        return cls(_allowed_hosts(allow_remote), exempt)
 
     def require(self, host: str, role: str) -> None:
         if not (self.exempt or is_loopback(host) or host in self.hosts):

@@ -37,9 +37,9 @@ def read_options(options: Options | None) -> dict[str, object]:
     "Options from a mapping, a list of `name=value`, or one string of them."
     if isinstance(options, Mapping):
         return dict(options)
-    return parse_options(
-        re.split(r"\s+(?=[\w.]+=)", options.strip()) if options and isinstance(options, str) else options or ()
-    )
+    if options and isinstance(options, str):
+        options = re.split(r"\s+(?=[\w.]+=)", options.strip())
+    return parse_options(options or ())
 
 # %% ../../nbs/lib/models/01_specs.ipynb #f0b59e8e
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class Spec:
         options = "&".join(f"{k}={v if isinstance(v, str) else json.dumps(v)}" for k, v in self.options.items())
         return f"{self.backend}:{self.name}" + (f"@{self.url}" if self.url else "") + (options and f"?{options}")
 
-
+# %% ../../nbs/lib/models/01_specs.ipynb #f5abae5f
 def checked_url(url: str) -> str:
     "`url` without a closing slash, if it is an HTTP address that holds no secret."
     try:
@@ -81,7 +81,7 @@ def checked_url(url: str) -> str:
         raise InputError("A server's URL is http(s)://HOST[:PORT]/PATH, with no user, password or query.")
     return url.strip().rstrip("/")
 
-
+# %% ../../nbs/lib/models/01_specs.ipynb #6334dcfd
 def parse_specs(text: str) -> list[Spec]:
     "The models in a comma-separated list."
     return [Spec.parse(part) for part in re.split(r",(?=\s*\w+:)", text.strip(" ,"))]

@@ -31,7 +31,7 @@ class Price:
         change = sum(tokens * (price - self.input) for tokens, price in cached if price is not None)
         return (reply.input_tokens * self.input + reply.output_tokens * self.output + change) / 1e6
 
-
+# %% ../../nbs/lib/models/04_usage.ipynb #6ff3fd29
 def configured_price(spec: Spec) -> Price | None:
     "The model's price in the `[prices]` settings."
     name = f"{spec.backend}:{spec.name}".lower()

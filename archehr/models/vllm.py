@@ -42,7 +42,7 @@ def _end(process: "subprocess.Popen[bytes]", connection: Connection, is_ready: l
         os.killpg(process.pid, signal.SIGKILL)  # with any of vLLM's own workers
     process.wait()
 
-
+# %% ../../nbs/lib/models/17_vllm.ipynb #d2816267
 class _WorkerProcess:
     def __init__(self, name: str, setup: tuple[Any, ...], environment: dict[str, str]) -> None:
         ours, theirs = socket.socketpair()
@@ -85,7 +85,10 @@ class _WorkerProcess:
                 return
             position, outcome = message
             reply, answered = jobs[position].reply, answered + 1
-            reply.set_exception(outcome) if isinstance(outcome, CaseError) else reply.set_result(outcome)
+            if isinstance(outcome, CaseError):
+                reply.set_exception(outcome)
+            else:
+                reply.set_result(outcome)
 
 # %% ../../nbs/lib/models/17_vllm.ipynb #87f6bb40
 FIT_TO_MEMORY, SCORERS_SHARE = -1, 0.1

@@ -34,17 +34,6 @@ class Generation:
     def is_thinking(self) -> bool:
         return self.prompt.thinking is not None and not self.written
 
-    def sampling(self) -> Any:
-        from vllm.sampling_params import RequestOutputKind, SamplingParams, StructuredOutputsParams
-
-        request, thinking = self.prompt.job.request, self.prompt.thinking
-        settings = request.sampling | {"seed": request.seed, "max_tokens": self.prompt.room - len(self.written)}
-        if thinking and self.is_thinking:
-            settings |= {"stop": thinking.closing, "skip_special_tokens": False, "spaces_between_special_tokens": False}
-        elif request.schema:
-            settings["structured_outputs"] = StructuredOutputsParams(json=request.schema)
-        return SamplingParams(**settings, output_kind=RequestOutputKind.FINAL_ONLY)
-
     def following(self, output: Any, tokenizer: Any) -> "Generation | None":
         "The generation that must follow `output`. If there is none, the job is settled."
         prompt, written = self.prompt, (*self.written, *output.token_ids)
@@ -60,6 +49,19 @@ class Generation:
             return Generation(prompt, (*written, *bridge), thoughts)
         prompt.answer("", "length" if has_closed else output.finish_reason, len(written), thoughts)
         return None
+
+# %% ../../nbs/lib/models/18_vllm_worker.ipynb #3af011ef
+def _sampling(generation: Generation) -> Any:
+    from vllm.sampling_params import RequestOutputKind, SamplingParams, StructuredOutputsParams
+
+    prompt, request = generation.prompt, generation.prompt.job.request
+    settings = request.sampling | {"seed": request.seed, "max_tokens": prompt.room - len(generation.written)}
+    if prompt.thinking and generation.is_thinking:
+        settings["stop"] = prompt.thinking.closing
+        settings |= {"skip_special_tokens": False, "spaces_between_special_tokens": False}
+    elif request.schema:
+        settings["structured_outputs"] = StructuredOutputsParams(json=request.schema)
+    return SamplingParams(**settings, output_kind=RequestOutputKind.FINAL_ONLY)
 
 # %% ../../nbs/lib/models/18_vllm_worker.ipynb #186bac0d
 class Worker:
@@ -81,7 +83,7 @@ class Worker:
         id, tokens = next(self._ids), [*generation.prompt.tokens, *generation.written]
         try:
             inputs = self.llm.renderer.render_cmpl([{"prompt_token_ids": tokens}])[0]
-            self.engine.add_request(id, inputs, generation.sampling(), lora_request=self.adapter)
+            self.engine.add_request(id, inputs, _sampling(generation), lora_request=self.adapter)
             self.running[id] = generation
         except (ValueError, VLLMValidationError) as error:
             generation.prompt.job.reply.set_exception(CaseError("server", f"vLLM rejected the request: {error}"))
@@ -124,7 +126,7 @@ def serve(connection: Connection) -> None:
                 break
         connection.send(None)
 
-
+# %% ../../nbs/lib/models/18_vllm_worker.ipynb #45e8dc53
 def main() -> None:
     "Serve on the socket whose descriptor is the program's argument."
     connection = Connection(int(sys.argv[1]))

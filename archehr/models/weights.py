@@ -23,13 +23,13 @@ from ..core.files import as_path, digest, read_json, read_stored
 def fingerprint(path: Path) -> str:
     "A hash that changes when the file at `path` does, or any file directly in that folder."
 
-    def mark(file: Path) -> object:
+    def summary(file: Path) -> object:
         stat = file.stat()
         small = stat.st_size < 16 * 2**20
         return hashlib.sha256(file.read_bytes()).hexdigest() if small else (stat.st_size, stat.st_mtime_ns)
 
     files = sorted(path.iterdir()) if path.is_dir() else [path]
-    return digest([(file.name, mark(file)) for file in files if file.is_file()])[:16]
+    return digest([(file.name, summary(file)) for file in files if file.is_file()])[:16]
 
 # %% ../../nbs/lib/models/05_weights.ipynb #72eda375
 _hub_switch = RLock()
@@ -161,10 +161,10 @@ def read_training(adapter: Path) -> dict[str, Any]:
     "The record in an adapter's folder."
     return read_stored(adapter / TRAINING_RECORD, "the record of a training", ADAPTER_FORMAT)
 
-# %% ../../nbs/lib/models/05_weights.ipynb #0e7ef2e7
+# %% ../../nbs/lib/models/05_weights.ipynb #783e0d54
 T = TypeVar("T")
 
-# %% ../../nbs/lib/models/05_weights.ipynb #783e0d54
+
 def batches_by_length(lengths: Mapping[T, int], most_tokens: int = 640) -> Iterator[list[T]]:
     "Batches of items of about equal length, each within `most_tokens` once it is padded."
     batch: list[T] = []

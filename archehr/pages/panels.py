@@ -58,7 +58,7 @@ def _differences(chosen: Sequence[str], right: frozenset[str] | None, case: Case
 def _linked(gold: Gold, claim: str) -> frozenset[str] | None:
     return None if gold.links is None else frozenset(id for answer, id in gold.links if answer == claim)
 
-
+# %% ../../nbs/lib/pages/01_panels.ipynb #2c77446c
 def _predicted(task: str, trace: dict[str, Any], case: Case, gold: Gold) -> list[Line]:
     if (prediction := trace.get("prediction")) is None:
         return [Line("No prediction.", marks=[trace["failure"]["message"]])]
@@ -73,7 +73,7 @@ def _predicted(task: str, trace: dict[str, Any], case: Case, gold: Gold) -> list
         ]
     return [Line(*sentence) for sentence in parse_cited(prediction)] if task == "cited" else [Line(prediction)]
 
-
+# %% ../../nbs/lib/pages/01_panels.ipynb #98371bbb
 def _reference(task: str, case: Case, gold: Gold) -> list[Line]:
     if task == "interpret":
         return [Line(gold.question)] if gold.question else []
@@ -83,7 +83,7 @@ def _reference(task: str, case: Case, gold: Gold) -> list[Line]:
     linked = [Line(s.text, case.keeping(_linked(gold, s.id) or ()).sentence_ids) for s in case.answer_sentences]
     return linked or [Line(gold.answer or "")]
 
-# %% ../../nbs/lib/pages/01_panels.ipynb #2c77446c
+# %% ../../nbs/lib/pages/01_panels.ipynb #26acae01
 def _case_score(run: Run, id: str) -> float | None:
     scores = run.scores
     return Scores(scores.task, {id: scores.cases[id]}, scores.signature)[scores.headline] if scores else None
@@ -108,7 +108,7 @@ def run_panels(runs: Sequence[Run], data: Dataset) -> list[Panel]:
         answers += [Answer("Reference", lines) for lines in [_reference(task, case, gold)] if lines]
         labels = {id: label for id, label in (gold.relevance or {}).items() if label != "not-relevant"}
         note = [piece for s in case.sentences for piece in (Piece(s.text, s.id, labels.get(s.id, "")), Piece("\n"))]
-        facts = {"Patient": case.narrative, "Clinician": case.clinician_question * (task != "interpret")}
+        facts = {"Patient": case.narrative, "Clinician": "" if task == "interpret" else case.clinician_question}
         title = ": ".join(filter(None, [f"Case {id}", " and ".join(filter(None, shown))]))
         panel = Panel(title, facts, answers, {"Note": note} if note and task != "interpret" else {})
         panels.append(("prediction" in first, scores[0] or 0, panel))

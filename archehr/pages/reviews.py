@@ -33,6 +33,15 @@ def review_file(html: PathLike) -> Path:
     return file
 
 # %% ../../nbs/lib/pages/02_reviews.ipynb #8cc1430e
+def _render(panels: Sequence[Panel], total: int) -> str:
+    from jinja2 import Environment
+
+    page, style, script = ((PACKAGE / "pages" / f"review.{kind}").read_text("utf-8") for kind in ("html", "css", "js"))
+    script_hash = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    template = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True).from_string(page)
+    return template.render(panels=panels, total=total, style=style, script=script, script_hash=script_hash)
+
+# %% ../../nbs/lib/pages/02_reviews.ipynb #e796c1be
 @dataclass(frozen=True, repr=False)
 class Review:
     "A page of panels."
@@ -41,22 +50,7 @@ class Review:
 
     def html(self, most: int | None = None) -> str:
         "The whole page, with at most `most` panels."
-        from jinja2 import Environment
-
-        page, style, script = (
-            (PACKAGE / "pages" / f"review.{kind}").read_text("utf-8") for kind in ("html", "css", "js")
-        )
-        return (
-            Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
-            .from_string(page)
-            .render(
-                panels=self.panels[:most],
-                total=len(self.panels),
-                style=style,
-                script=script,
-                script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-            )
-        )
+        return _render(self.panels[:most], total=len(self.panels))
 
     def save(self, html: PathLike) -> Path:
         "Write the page, for its owner alone and ignored by git."

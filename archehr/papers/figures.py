@@ -28,15 +28,21 @@ def _axes(title: str, width: float = 8, height: float = 5) -> Any:
     return axes
 
 
+def _kind(result: Result) -> str:
+    if not result.row.method:
+        return "baseline"
+    return "language model" if result.model else "retriever"
+
+# %% ../../nbs/lib/papers/06_figures.ipynb #e3bd165f
 def _scored(results: Sequence[Result]) -> pd.DataFrame:
     rows = []
     for result in results:
         if scores := result.scores:
             low, high = scores.intervals()[scores.headline]
-            kind = "baseline" if not result.row.method else "language model" if result.model else "retriever"
+
             about = {
                 "method": result.row.method or "all",
-                "kind": kind,
+                "kind": _kind(result),
                 "model": ran_on(result),
                 "low": low,
                 "high": high,
@@ -62,7 +68,7 @@ def precision_and_recall(results: Sequence[Result]) -> Any:
     axes.set(xlabel="recall", ylabel="precision", xlim=(-3, 108))
     return axes
 
-
+# %% ../../nbs/lib/papers/06_figures.ipynb #e5e0f87c
 def prompt_by_model(results: Sequence[Result]) -> Any:
     "F1 for each evidence prompt on each model."
     frame = _scored([result for result in results if result.model])
@@ -73,7 +79,7 @@ def prompt_by_model(results: Sequence[Result]) -> Any:
     axes.tick_params(axis="y", rotation=0)
     return axes
 
-# %% ../../nbs/lib/papers/06_figures.ipynb #7b1796bb
+# %% ../../nbs/lib/papers/06_figures.ipynb #3a615cab
 def score_and_cost(results: Sequence[Result]) -> Any:
     "F1, with its interval, against dollars where there are prices, and otherwise against tokens."
     frame = _scored([result for result in results if result.model])
@@ -86,7 +92,7 @@ def score_and_cost(results: Sequence[Result]) -> Any:
     axes.set(xscale="log", xlabel=cost.replace("_", " "), ylabel="strict micro-F1")
     return axes
 
-
+# %% ../../nbs/lib/papers/06_figures.ipynb #08fd7411
 def errors_by_case(results: Sequence[Result]) -> Any:
     "Sentences wrongly selected and wrongly missed in each case, over the evidence methods."
     cases = pd.concat(result.scores.per_case() for result in results if result.scores and result.row.method)
@@ -98,7 +104,7 @@ def errors_by_case(results: Sequence[Result]) -> Any:
     axes.set(xlabel="case (whiskers: the middle half of the methods)")
     return axes
 
-
+# %% ../../nbs/lib/papers/06_figures.ipynb #f40c4d3a
 def principle_failures(results: Sequence[Result]) -> Any:
     "How often the critique finds each constitutional principle broken."
     runs = [result.run for result in results if result.run and result.row.method == "constitutional"]

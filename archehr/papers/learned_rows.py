@@ -31,9 +31,8 @@ def folds(task: str, data: Dataset, labelled: Dataset) -> list[tuple[Dataset, Da
 # %% ../../nbs/lib/papers/03_learned_rows.ipynb #44cb7e9c
 def _programs(table: Table, row: Row, profile: Profile, labelled: Dataset, limits: dict[str, Any]) -> Path:
     options, wanted = profile.options(table, row), list[dict[str, Any]]()
-    for task, name in dict.fromkeys(
-        block.key for block in tuned_blocks([as_method(row.task, row.method).but(options)])
-    ):
+    blocks = tuned_blocks([as_method(row.task, row.method).but(options)])
+    for task, name in dict.fromkeys(block.key for block in blocks):
         student = profile.model(table, row.tuned[task], learns=True)
         teacher = profile.model(table, table.teacher, learns=True)
         own = options if (task, name) == (row.task, row.method) else {}
@@ -47,7 +46,7 @@ def _programs(table: Table, row: Row, profile: Profile, labelled: Dataset, limit
             optimize(**each, data=labelled, programs=folder, **limits)
     return folder
 
-
+# %% ../../nbs/lib/papers/03_learned_rows.ipynb #430ec954
 def learn(table: Table, row: Row, profile: Profile, labelled: Dataset, limits: dict[str, Any]) -> dict[str, Any]:
     "The `model` and the `programs` that the row's run needs."
     model = profile.row_model(table, row)

@@ -9,7 +9,7 @@ __all__ = ['BASELINES', 'last_question', 'opening_words', 'opening_sentences', '
 # %% ../../nbs/lib/papers/04_measuring.ipynb #e203ae14
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -17,6 +17,7 @@ from ..blocks import Function, Method
 from ..catalog.align import Closest
 from ..catalog.evidence import Everything
 from ..core.errors import ArchEHRError, CacheError, PrivacyError
+from ..data import Dataset
 from ..data.cases import Case
 from ..data.citations import CitedSentence, format_cited
 from ..metrics.scores import Scores
@@ -50,7 +51,7 @@ BASELINES: dict[str, tuple[str, Method]] = {
     "cited": ("the note's first 75 words", Function(opening_sentences)),
 }
 
-
+# %% ../../nbs/lib/papers/04_measuring.ipynb #a178b43c
 def rows_to_run(table: Table) -> Iterator[Row]:
     "The baseline of each of the table's tasks, then the rows that have a method."
     own = [row for row in table.rows if row.method]
@@ -76,35 +77,37 @@ class Result:
     scores: Scores | None = None
     reason: str = ""
 
+# %% ../../nbs/lib/papers/04_measuring.ipynb #395b1338
+def _scored(result: Result, table: Table, runs: Sequence[Run], data: Dataset) -> Result:
+    result = replace(result, run=runs[-1])
+    if runs[-1].scores is None:
+        return replace(result, reason="No labels here: upload the submission for its score.")
+    if table.reference == "evidence" and len(runs) == 1:
+        return replace(result, scores=runs[-1].scores)
+    entries = [entry for each in runs for entry in each.submission]
+    try:
+        scores = score(result.row.task, entries, data, reference=table.reference)
+    except ArchEHRError as error:
+        return replace(result, reason=f"No score: {error}")
+    return replace(result, scores=scores, reason="In two folds." if len(runs) > 1 else "")
 
+# %% ../../nbs/lib/papers/04_measuring.ipynb #9f652acf
 def measure_row(table: Table, row: Row, profile: Profile, **limits: Any) -> Result:
     "Run one row. `limits` are passed to `archehr.run`."
     result, runs = Result(row, profile.row_model(table, row), profile.options(table, row)), []
     try:
         data = profile.data(table, row.task)
-        for part, labelled in folds(row.task, data, profile.labelled(row.task)) if row.learns else [(data, data)]:
-            learnt = learn(table, row, profile, labelled, limits)
-            runs.append(
-                done := run(
-                    row.task, part, row_method(row), pool=profile.pool(), options=result.options, **learnt, **limits
-                )
-            )
+        parts = folds(row.task, data, profile.labelled(row.task)) if row.learns else [(data, data)]
+        for part, labelled in parts:
+            choices = learn(table, row, profile, labelled, limits) | limits
+            runs.append(run(row.task, part, row_method(row), pool=profile.pool(), options=result.options, **choices))
     except RunFailed as failure:
         kinds = Counter(each["kind"] for each in failure.run.failures.values())
         counts = ", ".join(f"{count} {kind}" for kind, count in kinds.items())
-        return replace(
-            result, run=failure.run, reason=f"No score: {kinds.total()} of {len(data)} cases failed ({counts})."
-        )
+        reason = f"No score: {kinds.total()} of {len(data)} cases failed ({counts})."
+        return replace(result, run=failure.run, reason=reason)
     except (PrivacyError, CacheError):
         raise
     except ArchEHRError as error:
         return replace(result, reason=f"Not run: {' '.join(str(error).split())}")
-    if done.scores is None:
-        return replace(result, run=done, reason="No labels here: upload the submission for its score.")
-    if table.reference == "evidence" and len(runs) == 1:
-        return replace(result, run=done, scores=done.scores)
-    try:
-        scores = score(row.task, [entry for each in runs for entry in each.submission], data, reference=table.reference)
-        return replace(result, run=done, scores=scores, reason="In two folds." if len(runs) > 1 else "")
-    except ArchEHRError as error:
-        return replace(result, run=done, reason=f"No score: {error}")
+    return _scored(result, table, runs, data)

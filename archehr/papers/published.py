@@ -35,7 +35,7 @@ class Row:
     def learns(self) -> bool:
         return bool(self.adapter or self.tuned)
 
-
+# %% ../../nbs/lib/papers/01_published.ipynb #08fed285
 @dataclass(frozen=True)
 class Table:
     "One results table of a paper."
@@ -56,7 +56,7 @@ class Table:
     def heading(self) -> str:
         return f"{self.paper}, Table {self.name.rpartition('-')[2]}: {self.title}"
 
-# %% ../../nbs/lib/papers/01_published.ipynb #59165a13
+# %% ../../nbs/lib/papers/01_published.ipynb #ba50ece0
 def read_toml(name: str) -> dict[str, Any]:
     "One of the files in `archehr/papers/`."
     return tomllib.loads((PACKAGE / "papers" / f"{name}.toml").read_text("utf-8"))
@@ -71,9 +71,8 @@ def published_tables() -> dict[str, Table]:
         for number, table in declared["tables"].items():
             task, rows, name = table.pop("task", ""), table.pop("rows"), f"{paper}-{number}"
             for row in rows:
-                row["published"] = (
-                    dict(zip(table["columns"], row["published"], strict=True)) if "published" in row else {}
-                )
+                if "published" in row:
+                    row["published"] = dict(zip(table["columns"], row["published"], strict=True))
             parsed = [Row(**{"task": task, **row}) for row in rows]
             tables[name] = Table(name, declared["paper"], rows=parsed, models=declared["models"], **table)
     return tables

@@ -22,10 +22,16 @@ from ..models.specs import parse_options
 from .figures import draw_figures
 from .measuring import Result, measure_row, row_method, rows_to_run
 from .profiles import Profile
-from .published import Table, choose_tables, retirements
+from .published import Row, Table, choose_tables, retirements
 from .table_files import write_table
 
 # %% ../../nbs/lib/papers/07_reproduce.ipynb #9afe0fef
+def _learning(row: Row) -> str:
+    if row.adapter:
+        return f"trains {row.adapter} first"
+    return "tunes a program first" if row.tuned else ""
+
+
 def needs(chosen: Sequence[Table], profile: Profile) -> pd.DataFrame:
     "The rows that would run, with their models and the fewest and most calls."
     lines = []
@@ -39,9 +45,9 @@ def needs(chosen: Sequence[Table], profile: Profile) -> pd.DataFrame:
             "options": options or "",
         }
         data, method = profile.data(table, row.task), as_method(row.task, row_method(row)).but(options)
-        first = f"trains {row.adapter} first" if row.adapter else "tunes a program first" if row.tuned else ""
+
         fewest, most = total_calls(method, data, CallScope(len(model_list(model)), profile.pool()))
-        remark = "; ".join(filter(None, [first, retirements(row, table, profile.models)]))
+        remark = "; ".join(filter(None, [_learning(row), retirements(row, table, profile.models)]))
         lines.append(line | {"cases": len(data), "fewest_calls": fewest, "most_calls": most, "remark": remark})
     columns = ["table", "row", "method", "cases", "fewest_calls", "most_calls", "model", "options", "remark"]
     return pd.DataFrame(lines, columns=columns).astype(dict.fromkeys(columns[3:6], "Int64"))
@@ -81,6 +87,20 @@ def _folders(profile: Profile, out: PathLike | None) -> tuple[Path, Path]:
     return hidden_folder(folder / "tables"), hidden_folder(folder / "figures")
 
 
+def _measured(table: Table, profile: Profile, limits: Mapping[str, Any]) -> list[Result]:
+    results = []
+    for row in rows_to_run(table):
+        say(f"{table.name}: {row.label}")
+        results.append(measure_row(table, row, profile, **limits))
+    return results
+
+
+def _footnote(profile: Profile) -> str:
+    if profile.release:
+        return "Measured on the user's own data."
+    return "Measured with stand-in models on invented, model-labelled cases. Not comparable with published scores."
+
+# %% ../../nbs/lib/papers/07_reproduce.ipynb #785bc74e
 def tables(
     table: str | Sequence[str] | None = None,  # Names such as gigitai-2. Default: all
     data: PathLike | None = None,  # A release's folder, with dev/ and the rest. Default: the small profile
@@ -100,17 +120,9 @@ def tables(
     (table_folder, figure_folder), written = _folders(profile, out), []
     measured: dict[str, list[Result]] = {}
     for each in chosen:
-        results = measured[each.name] = []
-        for row in rows_to_run(each):
-            say(f"{each.name}: {row.label}")
-            results.append(measure_row(each, row, profile, **limits))
-        written.append(write_table(each, results, profile, table_folder))
-    footnote = (
-        "Measured on the user's own data."
-        if profile.release
-        else ("Measured with stand-in models on invented, model-labelled cases. Not comparable with published scores.")
-    )
-    figures = draw_figures(measured, footnote, figure_folder)
+        measured[each.name] = _measured(each, profile, limits)
+        written.append(write_table(each, measured[each.name], profile, table_folder))
+    figures = draw_figures(measured, _footnote(profile), figure_folder)
     everything = [result for results in measured.values() for result in results]
     scored = sum(bool(result.scores) for result in everything)
     summary = (

@@ -38,7 +38,7 @@ def costs(result: Result) -> dict[str, float | None]:
         "dollars_per_case": sum(use["cost"] + use["reused_cost"] for use in uses) / cases if priced else None,
     }
 
-
+# %% ../../nbs/lib/papers/05_table_files.ipynb #f6ca056a
 def ran_on(result: Result) -> str:
     "The models and encoders that a row really used, in short."
     if result.run is None:
@@ -67,7 +67,7 @@ def measured_frame(table: Table, results: Sequence[Result], profile: Profile) ->
         rows.append(row | ({"files": str(result.run.folder)} if result.run and not profile.is_standard else {}))
     return pd.DataFrame(rows)
 
-
+# %% ../../nbs/lib/papers/05_table_files.ipynb #3168afae
 def published_frame(table: Table) -> pd.DataFrame:
     "The table as its paper prints it, times 100, with a remark where a model is being withdrawn."
     rows = [row for row in table.rows if row.published]
@@ -75,7 +75,7 @@ def published_frame(table: Table) -> pd.DataFrame:
     remarks = [retirements(row, table) for row in rows]
     return frame.assign(remark=remarks) if any(remarks) else frame
 
-# %% ../../nbs/lib/papers/05_table_files.ipynb #6b9204e2
+# %% ../../nbs/lib/papers/05_table_files.ipynb #6ac59ff2
 def _cell(row: "pd.Series[Any]", key: str) -> str:
     if pd.isna(row[key]):
         return ""
@@ -102,7 +102,7 @@ def readable(table: Table, measured: pd.DataFrame) -> pd.DataFrame:
     extras = [key for key in ("remark", "files") if key in measured and measured[key].fillna("").any()]
     return shown.join(measured[extras].fillna(""))
 
-
+# %% ../../nbs/lib/papers/05_table_files.ipynb #690088f5
 def caption(table: Table, results: Sequence[Result], profile: Profile) -> str:
     "What the measured figures are, and what they aren't."
     scored = [result.scores for result in results if result.scores]

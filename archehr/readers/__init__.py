@@ -117,7 +117,7 @@ class Prose(Reader):
     def gold_value(self, case: Case, gold: Gold) -> Any:
         return gold.answer
 
-
+# %% ../../nbs/lib/readers/02_readers.ipynb #52930701
 class Question(Prose):
     "One question: the first, if there are several."
 

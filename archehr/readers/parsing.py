@@ -78,7 +78,7 @@ def _line_ids(line: str) -> list[str]:
     found = ([match[1] for match in re.finditer(pattern, line, re.I)] for pattern in patterns)
     return next(filter(None, found), [])
 
-
+# %% ../../nbs/lib/readers/01_parsing.ipynb #edf30d82
 def ids_in_prose(text: str, known: Collection[str]) -> frozenset[str]:
     "The ids that a reply without a JSON object ends on."
     text = re.sub(r"\[[\s\d,\"']*\]", lambda array: re.sub(r"\s+", "", array[0]), re.sub(r"```\w*|\*\*|`", "", text))

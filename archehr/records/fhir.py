@@ -55,7 +55,13 @@ def bare_id(reference: str) -> str:
     "`Patient/1`, `Patient/1/_history/2` and `urn:uuid:1` are all `1`."
     return re.sub(r"^(Patient/|DocumentReference/|urn:uuid:)|/_history/.*", "", reference.strip())
 
+# %% ../../nbs/lib/records/02_fhir.ipynb #10bf4af5
+def _date(resource: dict[str, Any], attachment: dict[str, Any]) -> str:
+    of_care = resource.get("context", {}).get("period", {}).get("start")
+    date: str = of_care or attachment.get("creation") or resource.get("date") or ""
+    return date[:10]
 
+# %% ../../nbs/lib/records/02_fhir.ipynb #d1b3fe51
 def _note(resource: dict[str, Any], file: File, position: int) -> Note:
     attachments = [content.get("attachment", {}) for content in resource.get("content", [])] or [{}]
     contents = [
@@ -68,11 +74,6 @@ def _note(resource: dict[str, Any], file: File, position: int) -> Note:
     elif unknown := statuses - USABLE:
         text, problem = "", f"its status, {min(unknown)!r:.40}, is not one of FHIR R4's"
     subject, kind = resource.get("subject", {}), resource.get("type", {})
-    dates = [
-        resource.get("context", {}).get("period", {}).get("start"),
-        attachments[0].get("creation"),
-        resource.get("date"),
-    ]
     replaces = (
         bare_id(r["target"].get("reference", "")) for r in resource.get("relatesTo", []) if r["code"] == "replaces"
     )
@@ -81,7 +82,7 @@ def _note(resource: dict[str, Any], file: File, position: int) -> Note:
         text,
         id=str(resource.get("id", f"{file.name}-{position}")),
         title=str(kind.get("text") or (kind.get("coding") or [{}])[0].get("display", "")),
-        date=next(filter(None, dates), "")[:10],
+        date=_date(resource, attachments[0]),
         patient=bare_id(
             str(subject.get("reference") or subject.get("identifier", {}).get("value") or subject.get("display", ""))
         ),

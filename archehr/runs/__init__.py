@@ -23,6 +23,17 @@ from .folders import CASE_SCORES, RECORD, SCORES, TRACES
 RUN_FORMAT = 1
 
 # %% ../../nbs/lib/runs/05_runs.ipynb #9f1b067f
+def _name(record: dict[str, Any]) -> str:
+    options = [f"{name}={shorten(str(value), 30)}" for name, value in record["options"].items()]
+    return " ".join(filter(None, [record["method"], *options, record["model"]]))
+
+
+def _read_scores(folder: Path, task: str, name: str) -> Scores | None:
+    if not (folder / CASE_SCORES).exists():
+        return None
+    return Scores(task, read_json(folder / CASE_SCORES), read_json(folder / SCORES)["signature"], name)
+
+# %% ../../nbs/lib/runs/05_runs.ipynb #b6e2acb1
 class Run(Summarised):
     "One run's predictions, traces, failures, scores and provenance."
 
@@ -31,15 +42,11 @@ class Run(Summarised):
         self.record = read_stored(folder / RECORD, "the record of a run", RUN_FORMAT)
         # Read now, since a later run may write to the same folder.
         self.submission: Submission = [] if self.failures else read_submission(folder)
-        self.scores: Scores | None = None
-        if (folder / CASE_SCORES).exists():
-            signature = read_json(folder / SCORES)["signature"]
-            self.scores = Scores(self.record["task"], read_json(folder / CASE_SCORES), signature, self.name)
+        self.scores = _read_scores(folder, self.record["task"], self.name)
 
     @property
     def name(self) -> str:
-        options = [f"{name}={shorten(str(value), 30)}" for name, value in self.record["options"].items()]
-        return " ".join(filter(None, [self.record["method"], *options, self.record["model"]]))
+        return _name(self.record)
 
     @property
     def failures(self) -> dict[str, dict[str, str]]:
@@ -53,13 +60,12 @@ class Run(Summarised):
 
     @property
     def predictions(self) -> dict[str, Any]:
-        "The prediction for each case that has one."
         return {trace["case_id"]: trace["prediction"] for trace in self.traces() if "prediction" in trace}
 
     def summary(self) -> dict[str, str]:
         return _summary(self)
 
-
+# %% ../../nbs/lib/runs/05_runs.ipynb #5750b0a7
 def open_run(folder: PathLike) -> Run:
     "The run that was written to `folder`."
     return Run(as_path(folder))
@@ -73,13 +79,16 @@ def _score_lines(scores: Scores) -> str:
         for key in (*shown, scores.headline)
     )
 
-
+# %% ../../nbs/lib/runs/05_runs.ipynb #0a6cc8b5
 def _prediction_text(prediction: Any) -> str:
     if isinstance(prediction, str):
         return prediction
-    parts = [
-        p if isinstance(p, str) else f"A{p['answer_id']} <- {' '.join(p['evidence_id']) or 'none'}" for p in prediction
-    ]
+    parts = []
+    for part in prediction:
+        if isinstance(part, str):
+            parts.append(part)
+        else:
+            parts.append(f"A{part['answer_id']} <- {' '.join(part['evidence_id']) or 'none'}")
     return ", ".join(parts) or "none"
 
 
@@ -105,11 +114,10 @@ def _summary(run: Run) -> dict[str, str]:
         )
     if record["fell_back"]:
         lines["Fallback"] = f"{record['fallback']} answered case {listing(record['fell_back'])}"
-    lines["Scores"] = (
-        _score_lines(run.scores)
-        if run.scores
-        else "none: " + ("cases failed" if run.failures else "the data has no labels")
-    )
+    if run.scores:
+        lines["Scores"] = _score_lines(run.scores)
+    else:
+        lines["Scores"] = "none: cases failed" if run.failures else "none: the data has no labels"
     no_zip = "" if run.failures or (run.folder / "submission.zip").exists() else " (no zip: only some cases ran)"
     return {label: text for label, text in lines.items() if text} | {"Files": f"{run.folder}{no_zip}"}
 

@@ -65,7 +65,7 @@ def in_parallel(
     with progress(name, len(items), unit) as bar, stop.threads(width) as threads:
         yield from threads.map(attempt, items)
 
-
+# %% ../../nbs/lib/runs/03_execution.ipynb #3e5d98fb
 def sweep(
     cases: Iterable[Case], context: Context, method: Method, fallback: Method | None = None
 ) -> Generator[dict[str, Any], None, None]:

@@ -40,7 +40,7 @@ def _hashes(folder: Path) -> dict[str, str]:
                 hashes[name] = hashlib.file_digest(stream, "sha256").hexdigest()
     return hashes
 
-
+# %% ../../nbs/lib/runs/04_folders.ipynb #9f04883c
 def _own_record(folder: Path) -> dict[str, Any] | None:
     "The record of the run in `folder`, or None if there is none. Refuses files that no run of ours left."
     if not (present := [name for name in RUN_FILES if (folder / name).exists()]):
@@ -59,7 +59,7 @@ def _own_record(folder: Path) -> dict[str, Any] | None:
         )
     return dict(record)
 
-
+# %% ../../nbs/lib/runs/04_folders.ipynb #e52a71b1
 def _require_free(folder: Path, experiment: str) -> None:
     record = _own_record(folder)
     if record and experiment_of(record) != experiment:

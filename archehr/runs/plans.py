@@ -73,10 +73,18 @@ def choose_method(
         raise InputError(f"{_name(method)} doesn't call the run's model. Leave `model` out, or choose another method.")
     return _name(method), main, fallback_method
 
+# %% ../../nbs/lib/runs/02_plans.ipynb #0cfc97f4
+def _has_labels(task: Task, data: Dataset) -> bool:
+    return any(map(task.is_labelled, data.gold.values()))
 
-def _pool_for(task: Task, data: Dataset) -> Dataset:
+
+def _pool_for(task: Task, data: Dataset, named: PathLike | Dataset | None, is_needed: bool) -> Dataset | None:
+    if named:
+        return load(named)
+    if not is_needed:
+        return None
     beside = load(default_pool(data))
-    return beside if any(map(task.is_labelled, beside.gold.values())) else load(SAMPLE / "dev")
+    return beside if _has_labels(task, beside) else load(SAMPLE / "dev")
 
 # %% ../../nbs/lib/runs/02_plans.ipynb #dcd86af2
 def _require_unseen(data: Dataset, context: Context, programs: Iterable[Program]) -> None:
@@ -112,9 +120,9 @@ def plan_run(
     everything = load(None if data == "" else data)
     dataset = everything.select(cases)
     chosen_task.require_inputs(dataset)
-    scorer = Scorer(chosen_task, dataset) if any(map(chosen_task.is_labelled, dataset.gold.values())) else None
+    scorer = Scorer(chosen_task, dataset) if _has_labels(chosen_task, dataset) else None
     uses_pool = any(each.uses_pool for each in both)
-    exemplars = load(pool) if pool else _pool_for(chosen_task, dataset) if uses_pool else None
+    exemplars = _pool_for(chosen_task, dataset, pool, uses_pool)
 
     facts = {"data": dataset.facts, "pool": exemplars.facts if exemplars and uses_pool else None}
     context, tuned = assemble(

@@ -45,7 +45,7 @@ def _predict(plan: Plan, folder: Path) -> tuple[Submission, dict[str, Any]]:
                 failures[trace["case_id"]] = trace["failure"]
     return submission, {"failures": failures, "fell_back": fell_back, "replies": dict(replies)}
 
-
+# %% ../../nbs/lib/runs/06_runner.ipynb #4de3e918
 def execute(plan: Plan, folder: Path) -> Run:
     "Carry out a plan, and write its results to `folder`."
     experiment = experiment_of(plan.provenance | {"models": plan.context.models.report()})

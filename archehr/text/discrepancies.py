@@ -45,7 +45,7 @@ def drugs(text: str) -> dict[str, str]:
     named = json.loads(open_store().fill([f"drugs:{digest([_DICTIONARY, text])}"], lambda _: [_look_up(text)])[0])
     return {written: name for written, name in named.items() if not _NOT_ONE_DRUG.fullmatch(name)}
 
-
+# %% ../../nbs/lib/text/06_discrepancies.ipynb #4fc4262b
 def _drugs(claim: str, source: str, note: str) -> Iterator[str]:
     cited = drugs(source)
     if set(cited.values()) <= set(drugs(claim).values()):  # no other drug, so "the drip" may be one named earlier
@@ -66,7 +66,7 @@ _NOT_A_SIDE = (
     r"|\b(?:was|were|is|be|been|he|she) left\b(?!-)|\bleft (?:his|her|him|the|you|your|in place)\b"
 )
 
-
+# %% ../../nbs/lib/text/06_discrepancies.ipynb #2a13ae65
 def _sides(claim: str, source: str) -> Iterator[str]:
     for side in sorted(set(words(re.sub(_NOT_A_SIDE, "", claim))) & set(_SIDES)):
         if not re.search(_SIDES[side], source):
@@ -82,7 +82,7 @@ _ANY_NEGATIVE = _DENIAL + (
     r"|normal|wnl|intact|contraindicat\w+|precluded|too|off|pending|less likely|despite)\b"
 )
 
-
+# %% ../../nbs/lib/text/06_discrepancies.ipynb #907e77f8
 def _denied(text: str) -> tuple[set[str], set[str]]:
     "The stems that `text` denies, and those of its clauses that deny nothing."
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
@@ -97,12 +97,12 @@ def _denied(text: str) -> tuple[set[str], set[str]]:
 
 def _negations(claim: str, source: str) -> Iterator[str]:
     (claim_denies, claim_states), (source_denies, source_states) = _denied(claim), _denied(source)
-    if claim_denies & (source_states - source_denies) or (source_denies - source_states) & (
-        claim_states - claim_denies
-    ):
+    wrongly_denied = claim_denies & (source_states - source_denies)
+    wrongly_stated = (source_denies - source_states) & (claim_states - claim_denies)
+    if wrongly_denied or wrongly_stated:
         yield OPPOSITE
 
-
+# %% ../../nbs/lib/text/06_discrepancies.ipynb #5cbef4e1
 def discrepancies(claim: str, source: str, note: str = "") -> list[str]:
     "What differs between a sentence and the text that it cites, each as `kind: what`."
     found = (_numbers(claim, source), _drugs(claim, source, note), _sides(claim, source), _negations(claim, source))

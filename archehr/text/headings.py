@@ -25,7 +25,7 @@ def is_heading(text: str) -> bool:
     named = (line.isupper() or line.istitle()) and ":" not in line and _SECTION.search(line.upper())
     return bool(not line or line.endswith(":") or marked or named)
 
-
+# %% ../../nbs/lib/text/02_headings.ipynb #b8c90d0a
 def is_statement(text: str) -> bool:
     "Whether `text` could stand in an answer: it has a word, and neither names a section nor asks."
     return bool(re.search(r"[^\W\d_]{2}", text)) and not is_heading(text) and not text.rstrip().endswith("?")

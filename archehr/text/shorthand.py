@@ -36,43 +36,53 @@ SHORTHAND = {
     "wnl": "within normal limits",
     "yrs": "years",
 }
-# These mean something else, or nothing, in another letter case.
-ACRONYMS = {
-    "ABG": "arterial blood gas",
+
+# %% ../../nbs/lib/text/05_shorthand.ipynb #69b95ba0
+_CONDITIONS = {
     "AKI": "acute kidney injury",
-    "BIBA": "brought in by ambulance",
-    "CABG": "coronary artery bypass grafting",
     "CHF": "congestive heart failure",
     "CKD": "chronic kidney disease",
     "COPD": "chronic obstructive pulmonary disease",
-    "CXR": "chest X-ray",
     "DVT": "deep vein thrombosis",
-    "EKG": "electrocardiogram",
     "ESRD": "end-stage renal disease",
-    "EtOH": "alcohol",
-    "FFP": "fresh frozen plasma",
-    "Hct": "hematocrit",
-    "Hgb": "hemoglobin",
     "HLD": "hyperlipidemia",
     "HTN": "hypertension",
+    "UTI": "urinary tract infection",
+}
+_TESTS = {
+    "ABG": "arterial blood gas",
+    "CXR": "chest X-ray",
+    "EKG": "electrocardiogram",
+    "Hct": "hematocrit",
+    "Hgb": "hemoglobin",
     "LFTs": "liver function tests",
-    "LLE": "left lower extremity",
-    "LUE": "left upper extremity",
     "LVEF": "left ventricular ejection fraction",
-    "MICU": "medical ICU",
     "NCHCT": "non-contrast head CT",
     "neg": "negative",
+    "TTE": "transthoracic echocardiogram",
+    "UOP": "urine output",
+}
+
+# %% ../../nbs/lib/text/05_shorthand.ipynb #79d65e46
+_CARE = {
+    "BIBA": "brought in by ambulance",
+    "CABG": "coronary artery bypass grafting",
+    "FFP": "fresh frozen plasma",
+    "MICU": "medical ICU",
     "NGT": "nasogastric tube",
     "OSH": "outside hospital",
     "PRBC": "packed red blood cells",
+    "SICU": "surgical ICU",
+}
+_LIMBS = {
+    "LLE": "left lower extremity",
+    "LUE": "left upper extremity",
     "RLE": "right lower extremity",
     "RUE": "right upper extremity",
-    "SICU": "surgical ICU",
-    "TTE": "transthoracic echocardiogram",
-    "UOP": "urine output",
-    "UTI": "urinary tract infection",
 }
-# These are certain only in this company.
+ACRONYMS = _CONDITIONS | _TESTS | _CARE | _LIMBS | {"EtOH": "alcohol"}
+
+# %% ../../nbs/lib/text/05_shorthand.ipynb #8ff81674
 PHRASES = {
     r"\bPOD ?#?(\d+)\b": r"postoperative day \1",
     r"\b([Oo]n|[Bb]y|until) HD ?#?(\d+)\b": r"\1 hospital day \2",
@@ -81,6 +91,8 @@ PHRASES = {
     r"\bx ?(\d+) ?(?=days|weeks|hours|months)": r"for \1 ",
     r"\bx(\d+)d\b": r"for \1 days",
 }
+
+# %% ../../nbs/lib/text/05_shorthand.ipynb #fe83439f
 _PATTERN = re.compile(rf"(?<![\w/-])({'|'.join(map(re.escape, SHORTHAND))})(?![\w/-])", re.I)
 _ACRONYM = re.compile(rf"(?<![\w/(-])({'|'.join(ACRONYMS)})(?![\w/)-])")  # not "(COPD)", which follows its own words
 

@@ -21,7 +21,7 @@ _UNFINISHED = re.compile(
     r"(?:,|\b(?:The|No|Not|a|an|and|as|at|but|by|for|from|if|in|is|no|not|of|on|or|the|to|was|were|with|without))$"
 )
 
-
+# %% ../../nbs/lib/text/03_splitting.ipynb #aff49c94
 def _wrap_width(lines: list[str]) -> int:
     "The column at which this note wraps, or 0 if it doesn't seem to."
     broken = [len(line) for line, following in pairwise(lines) if following.lstrip()[:1].islower() and len(line) >= 30]
@@ -66,7 +66,7 @@ _NEVER_LAST = re.compile(
     r"\[\*\*.{0,80}?\*\*\]|\b(?:Drs?|Mrs?|Ms|Prof|St|vs|e\.g|i\.e)\.|\b[A-Z]\.(?= [a-z])|(?<= )\.(?=\d)|[\"“”()\[\]']"
 )
 
-
+# %% ../../nbs/lib/text/03_splitting.ipynb #0fd013ae
 def _masked(text: str) -> str:
     def dotted(found: re.Match[str]) -> str:
         is_route = found[0].lower() in ("p.o.", "i.v.", "i.m.", "s.c.", "s.q.", "s.l.", "p.r.", "approx.", "pt.")
@@ -79,7 +79,7 @@ def _masked(text: str) -> str:
     # sentencex takes "vitamin D." for an initial, and joins a sentence that opens with a number or a lower-case drug.
     return re.sub(r"\w{1,5}\.(?= +[A-Z_])", lambda found: "x" * (len(found[0]) - 1) + "!", _DOTTED.sub(dotted, flat))
 
-
+# %% ../../nbs/lib/text/03_splitting.ipynb #47ca2b84
 def sentence_spans(text: str) -> Iterator[tuple[int, int]]:
     "Where each sentence of some prose starts and ends."
     masked, position = _masked(text), 0

@@ -38,10 +38,12 @@ def _pairs(splits: Sequence[Dataset], recipe: Recipe, student: Context, teacher:
     _, prompt = TRAINED_PROMPTS[student.task.name]
     pairs = []
     for split in splits:
-        pairs += (
-            preferences(split, prompt, recipe, student) if recipe.candidates else references(split, prompt, student)
-        )
-        pairs += teacher_labels(split, prompt, teacher) if teacher else []
+        if recipe.candidates:
+            pairs += preferences(split, prompt, recipe, student)
+        else:
+            pairs += references(split, prompt, student)
+        if teacher:
+            pairs += teacher_labels(split, prompt, teacher)
     return pairs
 
 # %% ../../nbs/lib/training/07_finetune.ipynb #0b190ab2
@@ -65,37 +67,35 @@ def _finish(folder: Path, record: dict[str, Any]) -> None:
     write_json(folder / TRAINING_RECORD, record)
     shutil.rmtree(folder / CHECKPOINTS, ignore_errors=True)
 
-# %% ../../nbs/lib/training/07_finetune.ipynb #296f2631
+# %% ../../nbs/lib/training/07_finetune.ipynb #571750b7
+def _record(
+    name: str, recipe: Recipe, splits: Sequence[Dataset], student: Context, teacher: Context | None
+) -> dict[str, Any]:
+    backend, task = cast(InProcess, student.lm.backend), student.task
+    method, prompt = TRAINED_PROMPTS[task.name]
+    about = {"task": task.name, "recipe": name, "settings": recipe.settings, "base": asdict(backend.weights)}
+    contents = [split.digest for split in splits]
+    identity = digest([about, contents, teacher and teacher.lm.identity, prompt.describe()])[:8]
+    hashes = {task.case_hash(case) for split in splits for case in split}
+    return {"format": ADAPTER_FORMAT, "archehr": __version__, "identity": identity, **about} | {
+        "backend": backend.spec.backend,
+        "method": method,
+        "teacher": teacher and teacher.lm.name,
+        "data": [split.facts for split in splits],
+        "fitted_on": sorted(backend.trained_on() | hashes),
+    }
+
+# %% ../../nbs/lib/training/07_finetune.ipynb #d44d7f5d
 def _trained(
     name: str, recipe: Recipe, splits: Sequence[Dataset], student: Context, teacher: Context | None, out: Path | None
 ) -> Adapter:
     from accelerate import PartialState
 
-    backend, task = cast(InProcess, student.lm.backend), student.task.name
     training, validation = _split(student.task, splits[0], splits[1:], recipe)
-    about = {"task": task, "recipe": name, "settings": recipe.settings, "base": asdict(backend.weights)}
-    identity = digest(
-        [
-            about,
-            [split.digest for split in splits],
-            teacher and teacher.lm.identity,
-            TRAINED_PROMPTS[task][1].describe(),
-        ]
-    )[:8]
-    record = {"format": ADAPTER_FORMAT, "archehr": __version__, "identity": identity, **about} | {
-        "backend": backend.spec.backend,
-        "method": TRAINED_PROMPTS[task][0],
-        "teacher": teacher and teacher.lm.name,
-        "data": [split.facts for split in splits],
-        "fitted_on": sorted(
-            backend.trained_on() | {student.task.case_hash(case) for split in splits for case in split}
-        ),
-    }
-    folder, processes = (
-        out or as_path(setting("adapters")) / f"{task}-{name}-{identity}",
-        PartialState(cpu=best_device() == "cpu"),
-    )
-    with processes.main_process_first():  # the others then find its replies in the cache
+    record = _record(name, recipe, splits, student, teacher)
+    folder = out or as_path(setting("adapters")) / f"{student.task.name}-{name}-{record['identity']}"
+    processes = PartialState(cpu=best_device() == "cpu")
+    with processes.main_process_first():
         if (adapter := _claim(folder, record)).is_finished:
             return adapter
         pairs, held_out = _pairs(training, recipe, student, teacher), _pairs([validation], recipe, student, None)
@@ -103,13 +103,34 @@ def _trained(
 
     from archehr.training.trainer import train
 
-    outcome = train(backend.weights, recipe, pairs, held_out, folder)
+    outcome = train(cast(InProcess, student.lm.backend).weights, recipe, pairs, held_out, folder)
     with processes.main_process_first():
         if processes.is_main_process:
             _finish(folder, record | outcome)
     return Adapter(folder)
 
-# %% ../../nbs/lib/training/07_finetune.ipynb #571750b7
+# %% ../../nbs/lib/training/07_finetune.ipynb #6a72bf32
+def _read_splits(task: Task, data: Dataset, extra: Any, has_teacher: bool) -> list[Dataset]:
+    if not isinstance(extra, list | tuple):
+        extra = [extra] if extra else []
+    splits = [data, *map(load_extra, extra)]
+    for position, split in enumerate(splits):
+        task.require_inputs(split)
+        if not (has_teacher and position):  # a teacher can label the extra cases
+            task.require(task.label, split)
+    return splits
+
+
+def _after_sft(recipe: Recipe, splits: Sequence[Dataset], student: Context) -> Context:
+    "`student`, with an SFT adapter trained first if the recipe starts from one and it has none."
+    if not recipe.after_sft or cast(InProcess, student.lm.backend).weights.adapter:
+        return student
+    rate = get_recipe(student.task.name, "sft").learning_rate
+    sft = recipe.but(candidates=0, temperatures=(), after_sft=False, learning_rate=rate)
+    adapter = _trained("sft", sft, splits, student, None, None)
+    return replace(student, lms=student.models.open(adapter.model))
+
+# %% ../../nbs/lib/training/07_finetune.ipynb #fe41463c
 def finetune(
     task: str,  # interpret or answer
     model: ModelChoice,  # hf:ID or vllm:ID. For interpret's DPO, it may be an SFT adapter's folder
@@ -130,22 +151,11 @@ def finetune(
     require_extra("finetune", "trl", "bitsandbytes")
     if chosen.distilled != bool(teacher):
         raise InputError("sft_distill needs a `teacher` model, and no other recipe takes one.")
-    more: Sequence[Any] = extra if isinstance(extra, list | tuple) else [extra] if extra else []
-    splits = [load(data or SAMPLE / "dev").select(cases), *map(load_extra, more)]
-    for position, split in enumerate(splits):
-        chosen_task.require_inputs(split)
-        if not (teacher and position):  # a teacher can label the extra cases
-            chosen_task.require(chosen_task.label, split)
-
+    splits = _read_splits(chosen_task, load(data or SAMPLE / "dev").select(cases), extra, bool(teacher))
     if not all(isinstance(spec, Spec) and spec.backend in ("hf", "vllm") for spec in model_list(model)):
         raise InputError("Only a model that runs in this process can be fine-tuned: hf:ID or vllm:ID.")
     is_sample = all(split.is_sample for split in splits)
     student, _ = assemble(chosen_task, model, is_sample=is_sample, allow_remote=allow_remote, **limits)
-    models = student.models
-    tutor = replace(student, lms=models.open(teacher)) if teacher else None
-    if chosen.after_sft and not cast(InProcess, student.lm.backend).weights.adapter:
-        first = chosen.but(
-            candidates=0, temperatures=(), after_sft=False, learning_rate=get_recipe(task, "sft").learning_rate
-        )
-        student = replace(student, lms=models.open(_trained("sft", first, splits, student, None, None).model))
+    tutor = replace(student, lms=student.models.open(teacher)) if teacher else None
+    student = _after_sft(chosen, splits, student)
     return _trained(recipe, chosen, splits, student, tutor, as_path(out) if out else None)

@@ -71,7 +71,7 @@ def teacher_labels(data: Dataset, prompt: Ask, context: Context) -> list[Pair]:
     drawn = _drawn(data, Samples(prompt, n=1), context)
     return [Pair(prompt.messages(context.task.view(case), context), reply) for case, (reply,) in drawn]
 
-
+# %% ../../nbs/lib/training/02_pairs.ipynb #7eb8e571
 def preferences(data: Dataset, prompt: Ask, recipe: Recipe, context: Context) -> list[Pair]:
     "Each case's best and worst sample by ROUGE-L, unless they score the same."
     pairs = []

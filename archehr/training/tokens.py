@@ -29,7 +29,7 @@ def reply_tokens(tokenizer: Any, reply: str) -> list[int]:
         text = thinking.closing + thinking.bridge + text
     return text_tokens(tokenizer, text)
 
-
+# %% ../../nbs/lib/training/03_tokens.ipynb #3986ca66
 def tokenized(pairs: Sequence[Pair], tokenizer: Any, max_length: int) -> list[dict[str, list[int]]]:
     "The pairs that fit in `max_length`, in the columns that TRL trains on."
     rows = []

@@ -51,9 +51,8 @@ class Student:
 
     def _shown(self, step: Tuned, case: Case) -> tuple[str, str]:
         ask = step.of
-        return fill(ask.inputs, self.context.task.view(case), {}, ask.without), ask.reads.write(
-            case, self.data.gold[case.id]
-        )
+        inputs = fill(ask.inputs, self.context.task.view(case), {}, ask.without)
+        return inputs, ask.reads.write(case, self.data.gold[case.id])
 
     def examples(self, part: Dataset) -> list[Any]:
         shown = (self._shown(self.last, case) for case in part)
@@ -64,18 +63,16 @@ class Student:
 
     def prompts(self, module: Any) -> Prompts:
         "The instructions and demonstrations that `module` holds."
-        return {
-            name: {
-                "instruction": predictor.signature.instructions,
-                "demos": [
-                    (demo.case, demo.reply)
-                    if demo.get("augmented")
-                    else self._shown(self.steps[name], self.cases[demo.case])
-                    for demo in predictor.demos
-                ],
-            }
-            for name, predictor in module.named_predictors()
-        }
+        prompts: Prompts = {}
+        for name, predictor in module.named_predictors():
+            demos = [self._demonstration(self.steps[name], demo) for demo in predictor.demos]
+            prompts[name] = {"instruction": predictor.signature.instructions, "demos": demos}
+        return prompts
+
+    def _demonstration(self, step: Tuned, demo: Any) -> tuple[str, str]:
+        if demo.get("augmented"):
+            return demo.case, demo.reply
+        return self._shown(step, self.cases[demo.case])
 
     def using(self, prompts: Prompts) -> Context:
         return replace(self.context, trace=Trace(), prompts={**self.context.prompts, self.last.key: prompts})

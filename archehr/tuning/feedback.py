@@ -53,9 +53,7 @@ def feedback(prediction: Any, case: Case, data: Dataset, teacher: Context) -> st
     right: frozenset[Any] = (gold.links or frozenset()) if task.name == "align" else gold.labelled("essential")
 
     def listed(items: frozenset[Any]) -> str:
-        return (
-            ", ".join(sorted(item if isinstance(item, str) else "A{} with {}".format(*item) for item in items))
-            or "none"
-        )
+        names = [item if isinstance(item, str) else "A{} with {}".format(*item) for item in items]
+        return ", ".join(sorted(names)) or "none"
 
     return f"Wrongly chosen: {listed(prediction - right)}. Missed: {listed(right - prediction)}."

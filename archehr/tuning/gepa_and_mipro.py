@@ -10,6 +10,7 @@ import io
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
+from functools import partial
 from typing import Any
 
 import dspy
@@ -54,19 +55,20 @@ def _metric(student: Student, reward: Callable[..., float]) -> Callable[..., flo
     return metric
 
 # %% ../../nbs/lib/tuning/05_gepa_and_mipro.ipynb #e8d8254b
+def _advice(student: Student, teacher: Context, engine: Engine, example: Any, prediction: Any) -> str:
+    try:
+        return prediction.failure or feedback(prediction.result, student.cases[example.case], student.data, teacher)
+    except CaseError as error:
+        if error.kind not in REPLY_FAULTS:
+            raise
+        engine.unusable += 1
+        return "The judge gave no advice."
+
+# %% ../../nbs/lib/tuning/05_gepa_and_mipro.ipynb #43e6db4d
 def _gepa(
     student: Student, teacher: Context, engine: Engine, training: list[Any], validation: list[Any], search: Search
 ) -> Any:
-    score = _metric(student, task_reward)
-
-    def advice(example: Any, prediction: Any) -> str:
-        try:
-            return prediction.failure or feedback(prediction.result, student.cases[example.case], student.data, teacher)
-        except CaseError as error:
-            if error.kind not in REPLY_FAULTS:
-                raise
-            engine.unusable += 1
-            return "The judge gave no advice."
+    score, advice = _metric(student, task_reward), partial(_advice, student, teacher, engine)
 
     def metric(example: Any, prediction: Any, trace: Any = None, step: Any = None, step_trace: Any = None) -> Any:
         with halting():
@@ -85,9 +87,8 @@ def _gepa(
     tuned = optimizer.compile(student.module(), trainset=training, valset=validation)
     if not search.demos:
         return tuned
-    return dspy.BootstrapFewShot(score, max_bootstrapped_demos=search.demos, max_labeled_demos=search.demos).compile(
-        tuned, trainset=training
-    )
+    bootstrap = dspy.BootstrapFewShot(score, max_bootstrapped_demos=search.demos, max_labeled_demos=search.demos)
+    return bootstrap.compile(tuned, trainset=training)
 
 # %% ../../nbs/lib/tuning/05_gepa_and_mipro.ipynb #609b24de
 def _mipro(

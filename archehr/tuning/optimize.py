@@ -13,20 +13,20 @@ from typing import Any
 
 from .. import __version__
 from ..blocks import Context, Method, plain
-from ..catalog.programs import PROGRAM_FORMAT, Program, program_file, tuned_blocks
+from ..catalog.programs import PROGRAM_FORMAT, Program, Tuned, program_file, tuned_blocks
 from ..catalog.registry import as_method
 from ..core.errors import InputError, require_extra
 from ..core.files import PathLike, digest, hidden_file, private_folder, require_replaceable, write_json
 from ..core.progress import progress
 from ..data import SAMPLE, CaseIds, Dataset, load
-from ..data.tasks import get_task, split_cases
+from ..data.tasks import Task, get_task, split_cases
 from ..metrics.comparison import compare
 from ..metrics.scoring import Scorer
 from ..models.lm import ModelChoice
 from ..models.specs import Options, read_options
 from ..runs.assembly import assemble
 from ..runs.execution import sweep
-from .searches import get_search
+from .searches import Search, get_search
 
 # %% ../../nbs/lib/tuning/06_optimize.ipynb #c4ff10b8
 def _compared(method: Method, contexts: Mapping[str, Context], held_out: Dataset) -> dict[str, Any]:
@@ -57,6 +57,35 @@ def _save(file: Path, record: dict[str, Any]) -> Program:
     return Program(file)
 
 # %% ../../nbs/lib/tuning/06_optimize.ipynb #49381af7
+def _steps_to_tune(main: Method, task: Task, method: str, data: Dataset) -> dict[str, Tuned]:
+    steps = {block.step: block for block in tuned_blocks([main]) if block.key == (task.name, method)}
+    if not steps:
+        raise InputError(f"The option program names a saved program, so {method} has nothing left to tune.")
+    for name in (*task.inputs, task.label):
+        task.require(name, data)
+    if "evidence" in steps:
+        task.require("relevance", data)
+    return steps
+
+# %% ../../nbs/lib/tuning/06_optimize.ipynb #358a5484
+def _search(optimizer: str, student: Any, teacher: Context, settings: Search, parts: list[Dataset]) -> dict[str, Any]:
+    from archehr.tuning.gepa_and_mipro import search_prompts
+
+    training, validation, held_out = parts
+    before = student.prompts(student.module())
+    with progress(optimizer, None, "attempt") as bar, teacher.models.stop.watching():
+        student.on_attempt = bar.update
+        after, unusable = search_prompts(optimizer, student, teacher, training, validation, settings)
+    contexts = {"before": student.using(before), "after": student.using(after)}
+    return {
+        "fitted_on": sorted({teacher.task.case_hash(case) for part in (training, validation) for case in part}),
+        "prompts": {step: {"before": before[step]["instruction"], **after[step]} for step in student.steps},
+        "proposals": len(student.tried - {prompt["instruction"] for prompt in before.values()}),
+        "unusable": {"student": len(student.failures), "teacher": unusable},
+        "held_out": _compared(student.method, contexts, held_out),
+    }
+
+# %% ../../nbs/lib/tuning/06_optimize.ipynb #48ee489e
 def optimize(
     task: str,  # interpret, evidence, answer or align
     model: ModelChoice,  # The student, which the prompt is for
@@ -76,12 +105,8 @@ def optimize(
     chosen_task, settings, changes = get_task(task), default.but(read_options(search)), read_options(options)
     require_extra("optimize", "dspy", "optuna")
     main, dataset = as_method(task, method).but(changes), load(data or SAMPLE / "dev").select(cases)
-    steps = {block.step: block for block in tuned_blocks([main]) if block.key == (task, method)}
-    if not steps:
-        raise InputError(f"The option program names a saved program, so {method} has nothing left to tune.")
-    for name in (*chosen_task.inputs, chosen_task.label, *(["relevance"] if "evidence" in steps else [])):
-        chosen_task.require(name, dataset)
-    training, validation, held_out = split_cases(chosen_task, dataset, settings.split, settings.seed)
+    steps = _steps_to_tune(main, chosen_task, method, dataset)
+    parts = split_cases(chosen_task, dataset, settings.split, settings.seed)
     file = program_file(task, method, programs)
     require_replaceable(file, "a tuned program", lambda earlier: bool(Program(earlier)))
     private_folder(file.parent)
@@ -90,7 +115,7 @@ def optimize(
         chosen_task,
         model,
         is_sample=dataset.is_sample,
-        pool=training,
+        pool=parts[0],
         tuned=[block for block in tuned_blocks([main]) if block.key != (task, method)],
         programs=programs,
         allow_remote=allow_remote,
@@ -102,22 +127,12 @@ def optimize(
     about = {"task": task, "method": method, "optimizer": optimizer, "model": context.lm.name, "teacher": tutor.lm.name}
 
     from archehr.tuning.dspy_programs import Student
-    from archehr.tuning.gepa_and_mipro import search_prompts
 
-    student = Student(main, steps, dataset, context)
-    before = student.prompts(student.module())
-    with progress(optimizer, None, "attempt") as bar, models.stop.watching():
-        student.on_attempt = bar.update
-        after, unusable = search_prompts(optimizer, student, tutor, training, validation, settings)
+    found = _search(optimizer, Student(main, steps, dataset, context), tutor, settings, parts)
     record = {"format": PROGRAM_FORMAT, "archehr": __version__, **about} | {
         "options": plain(changes),
         "search": settings.settings,
         "data": dataset.facts,
         "is_sample": models.consent.exempt,
-        "fitted_on": sorted({chosen_task.case_hash(case) for part in (training, validation) for case in part}),
-        "prompts": {step: {"before": before[step]["instruction"], **after[step]} for step in steps},
-        "proposals": len(student.tried - {prompt["instruction"] for prompt in before.values()}),
-        "unusable": {"student": len(student.failures), "teacher": unusable},
-        "held_out": _compared(main, {"before": student.using(before), "after": student.using(after)}, held_out),
     }
-    return _save(file, record | {"models": models.report()})
+    return _save(file, record | found | {"models": models.report()})

@@ -22,13 +22,8 @@ class Search(Block):
 
     def __post_init__(self) -> None:
         look_up("budget", self.budget, dict.fromkeys(("light", "medium", "heavy")))
-        shares = self.split
-        if (
-            len(shares) != 3
-            or not all(isinstance(s, int | float) for s in shares)
-            or min(shares[:2]) <= 0
-            or shares[2] < 0
-        ):
+        are_numbers = len(self.split) == 3 and all(isinstance(share, int | float) for share in self.split)
+        if not are_numbers or min(self.split[:2]) <= 0 or self.split[2] < 0:
             raise InputError("split is three shares, for training, validation and held out, as in [7,3,10].")
 
 # %% ../../nbs/lib/tuning/01_searches.ipynb #9e3aa1ea

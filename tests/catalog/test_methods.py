@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import archehr
+from archehr.catalog import registry
 from archehr.catalog.answer import PRINCIPLES
 from archehr.core.errors import CaseError
 from archehr.data import SAMPLE, example
@@ -318,8 +319,14 @@ def test_the_pipeline_reformulates_only_a_long_answer(padding, expected):
     assert result.prediction == expected and shown(result) == ["2", "4"]
 
 
+def test_the_pipeline_keeps_a_dose_in_its_sentence():
+    answer = "Dr. Lee gave 0.5 mg p.o. Lasix daily. She recovered."
+    result = trial("cited", "pipeline", ids("24"), answer, {"links": {"A1": ["2"], "A2": ["4"]}})
+    assert result.prediction == "Dr. Lee gave 0.5 mg p.o. Lasix daily. |2|\nShe recovered. |4|"
+
+
 def test_a_users_method_runs_scores_and_compares(monkeypatch):
-    monkeypatch.setitem(archehr.registry._registered, "evidence", {})
+    monkeypatch.setitem(registry._registered, "evidence", {})
     archehr.register("evidence", "long", lambda case, context: {s.id for s in case.sentences if len(s.text) > 60})
     table = archehr.compare([archehr.run("evidence", method=name) for name in ("all", "long")])
     assert list(table["run"]) == ["long"] and table["difference"][0] > 0

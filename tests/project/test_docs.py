@@ -13,6 +13,8 @@ from scripts.check_links import dead_links
 from tests.support.command import ROOT
 from tests.support.data import copy_split
 
+NOTEBOOKS = sorted(each for each in (ROOT / "nbs").rglob("*.ipynb") if "checkpoint" not in each.stem)
+
 
 def test_the_docs_build_sees_no_setting_and_no_data_of_the_users(tmp_path, monkeypatch):
     own = copy_split(tmp_path / "own")
@@ -44,7 +46,7 @@ def test_the_link_check_finds_dead_pages_and_anchors(tmp_path):
     assert dead_links(tmp_path) == ["a.html: b.html#gone", "a.html: gone.html"]
 
 
-@pytest.mark.parametrize("notebook", sorted((ROOT / "nbs").glob("*.ipynb")), ids=lambda notebook: notebook.name)
+@pytest.mark.parametrize("notebook", NOTEBOOKS, ids=lambda notebook: f"{notebook.parent.name}-{notebook.stem}")
 def test_a_notebooks_links_open_from_where_it_lies(notebook):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", notebook.read_text("utf-8"))
     assert [target for target in targets if not (notebook.parent / target).exists()] == []

@@ -7,6 +7,7 @@ import pytest
 import archehr
 from archehr.core.errors import CaseError, InputError
 from archehr.data import SAMPLE
+from archehr.data.tasks import get_task
 from archehr.tuning.searches import SEARCHES
 from tests.support.command import ROOT
 from tests.support.scripted import Scripted, inputs, instruction, tutor_and_student
@@ -39,7 +40,7 @@ def test_a_better_instruction_is_found_saved_and_run_by_name(task, method, tmp_p
 def test_the_teacher_gets_the_feedback_and_never_a_held_out_case(task, told, tmp_path):
     teacher = Scripted(tutor_and_student)
     program, _ = optimize(task, tmp_path, teacher=teacher)
-    seen, chosen = " ".join(map(inputs, teacher.requests)), archehr.tasks.get_task(task)
+    seen, chosen = " ".join(map(inputs, teacher.requests)), get_task(task)
     held_out = [
         case for case in archehr.load(SAMPLE / "dev") if chosen.case_hash(case) not in program.record["fitted_on"]
     ]
