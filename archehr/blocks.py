@@ -159,12 +159,15 @@ class _Option:
         return _with_option(old, rest, self.value) if rest else _same_kind(name, old, self.value)
 
 # %% ../nbs/lib/01_blocks.ipynb #3b15155b
+_KIND_NAMES = {bool: "true or false", int: "a whole number", float: "a number", str: "text", tuple: "a list"}
+
+
 def _same_kind(name: str, old: object, new: Any) -> object:
     new = new.split(",") if isinstance(old, tuple) and isinstance(new, str) else new
     new = tuple(new) if isinstance(new, list) else new
     kinds: dict[type, Any] = {bool: bool, int: int, float: int | float, str: str, tuple: tuple}
     if type(old) in kinds and not isinstance(new, kinds[type(old)]):
-        raise InputError(f"The option {name} must be a {type(old).__name__}, not {new!r:.40}.")
+        raise InputError(f"The option {name} must be {_KIND_NAMES[type(old)]}, not {new!r:.40}.")
     if isinstance(old, Block) and name != "method" and not isinstance(new, Block | None):
         raise InputError(
             f"{name} is a part of the method. Set one of its own: {', '.join(f'{name}.{k}' for k in old.settings)}."

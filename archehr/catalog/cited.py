@@ -64,7 +64,7 @@ anchored = Quote(Anchored("evidence"), cite=True, floor=0.35)
 
 METHODS = {
     "local": Listed(Quote(cite=True), "The note's likeliest evidence, each sentence citing itself"),
-    "anchored": Listed(anchored, "The same, kept to the sentences that speak to the question; ask's default"),
+    "anchored": Listed(anchored, "The same, kept to the sentences that address the question; ask's default"),
     "baseline": Listed(baseline, "One prompt, with up to five retries that say what was wrong", "V 4.2"),
     "pipeline": Listed(Pipeline(), "Select evidence, answer, assign citations, shorten", "V 5.3"),
 }

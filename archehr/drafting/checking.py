@@ -49,7 +49,7 @@ def _is_opposite(claim: str, source: str) -> bool:
         return False
     logits = cross_encode([(spelled_out(source), text) for text in (claim, *others)], NLI)
     contradicted = logits[:, 0] - logits[:, 1:].max(axis=1)
-    margins = [INSERTION_MARGIN * (len(other) > len(claim)) for other in others]
+    margins = [INSERTION_MARGIN if len(other) > len(claim) else 0 for other in others]
     return bool(contradicted[0] > (contradicted[1:] + margins).min())
 
 # %% ../../nbs/lib/drafting/03_checking.ipynb #c82166ef

@@ -40,6 +40,9 @@ def holm(p_values: Sequence[float]) -> Numbers:
 
 # %% ../../nbs/lib/metrics/09_comparison.ipynb #eea9ed10
 def _by_name(results: Sequence[Any] | Mapping[str, Any]) -> dict[str, Scores]:
+    values = results.values() if isinstance(results, Mapping) else results
+    if not all(isinstance(each, Scores) or hasattr(each, "scores") for each in values):
+        raise InputError("compare takes runs or scores. For a run's folder, give archehr.open_run(folder).")
     given = list(results.items()) if isinstance(results, Mapping) else [(each.name, each) for each in results]
     named: dict[str, Scores] = {}
     for position, (name, result) in enumerate(given, 1):

@@ -48,7 +48,9 @@ def test_the_link_check_finds_dead_pages_and_anchors(tmp_path):
 
 @pytest.mark.parametrize("notebook", NOTEBOOKS, ids=lambda notebook: f"{notebook.parent.name}-{notebook.stem}")
 def test_a_notebooks_links_open_from_where_it_lies(notebook):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", notebook.read_text("utf-8"))
+    cells = json.loads(notebook.read_text("utf-8"))["cells"]
+    prose = "".join(line for cell in cells if cell["cell_type"] == "markdown" for line in cell["source"])
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", prose)
     assert [target for target in targets if not (notebook.parent / target).exists()] == []
 
 
