@@ -88,7 +88,8 @@ def copy_sources(work: Path) -> None:
 def execute(work: Path) -> None:
     from nbdev.test import test_nb
 
-    for notebook in sorted(path for path in (work / "nbs").rglob("*.ipynb") if path.name not in NOT_RUN):
+    skipped = {work / "nbs" / name for name in NOT_RUN}  # two chapters of the library have the same names
+    for notebook in sorted(set((work / "nbs").rglob("*.ipynb")) - skipped):
         print(f"Running {notebook.name}", flush=True)
         passed, _ = test_nb(notebook, save=True)
         if not passed:
