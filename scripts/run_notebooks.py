@@ -1,12 +1,12 @@
 """Run notebooks with papermill and show their progress: the five `tasks` on the sample, or the `tables`."""
 
-import shutil
 import sys
 from pathlib import Path
 
 import papermill
 
 import archehr
+from archehr.runs.plans import plan_run
 
 TASK_NOTEBOOKS = ("01_interpret", "02_evidence", "03_answer", "04_align", "05_cited")
 
@@ -20,8 +20,7 @@ def execute(name: str, **parameters: str) -> None:
 
 def headline(name: str) -> str:
     task = name.partition("_")[2]
-    out = f"outputs/runs/sample-{task}"
-    shutil.rmtree(out, ignore_errors=True)  # an earlier release's run would be refused, as another experiment
+    out = str(plan_run(task, data=None, method=None, model=None, pool=None).default_folder())
     execute(name, out=out)
     scores = archehr.open_run(out).scores
     assert scores is not None
