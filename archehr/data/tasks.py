@@ -113,6 +113,12 @@ class Task:
     def is_labelled(self, gold: Gold) -> bool:
         return getattr(gold, self.label) is not None
 
+    def right_choices(self, gold: Gold) -> frozenset[Any]:
+        "The links that `align` should choose, or the sentences that the other tasks should."
+        if self.name == "align":
+            return gold.links or frozenset()
+        return gold.labelled("essential")
+
     def require_inputs(self, data: Dataset) -> None:
         "Refuse data in which any case lacks an input."
         for name in self.inputs:

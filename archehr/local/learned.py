@@ -16,7 +16,7 @@ from ..blocks import Context, Method, Trace
 from ..core.errors import CaseError, InputError, look_up
 from ..core.progress import show_activity
 from ..data import Dataset
-from ..data.cases import Case, Gold, Link
+from ..data.cases import Case, Link
 from ..data.identity import same_case
 from ..data.tasks import get_task
 from ..exemplars import labelled_pool
@@ -46,12 +46,6 @@ def _beyond_length(columns: Numbers, words: Numbers) -> Numbers:
     return np.asarray(columns - basis @ np.linalg.lstsq(basis, columns)[0] + columns.mean(axis=0))
 
 # %% ../../nbs/lib/local/04_learned.ipynb #32fd35a6
-def _right_candidates(task: str, gold: Gold) -> frozenset[Any]:
-    if task == "align":
-        return gold.links or frozenset()
-    return gold.labelled("essential")
-
-
 def _label(candidate: str | Link) -> str:
     return candidate if isinstance(candidate, str) else "A{} {}".format(*candidate)
 
@@ -90,7 +84,7 @@ class Learned(Method):
 
     def fit(self, cases: Dataset, context: Context) -> Numbers:
         "The weights that `cases` give."
-        right = {id: _right_candidates(self.task, gold) for id, gold in cases.gold.items()}
+        right = {id: get_task(self.task).right_choices(gold) for id, gold in cases.gold.items()}
         labels = [candidate in right[case.id] for case in cases for candidate in self.candidates(case)]
         if len(set(labels)) < 2:
             raise InputError(f"{cases.source} has too few other labelled cases to learn from. Name another `pool`.")

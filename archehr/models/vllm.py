@@ -46,10 +46,9 @@ def _end(process: "subprocess.Popen[bytes]", connection: Connection, is_ready: l
 class _WorkerProcess:
     def __init__(self, name: str, setup: tuple[Any, ...], environment: dict[str, str]) -> None:
         ours, theirs = socket.socketpair()
-        program = "from archehr.models.vllm_worker import main; main()"
         with theirs:
             process = subprocess.Popen(
-                [sys.executable, "-P", "-c", program, str(theirs.fileno())],
+                [sys.executable, "-P", "-m", "archehr.models.vllm_worker", str(theirs.fileno())],
                 stdin=subprocess.DEVNULL,
                 stdout=_STDERR,
                 env=environment,

@@ -50,7 +50,7 @@ def feedback(prediction: Any, case: Case, data: Dataset, teacher: Context) -> st
     gold, task = data.gold[case.id], teacher.task
     if task.word_limit:
         return str(judge(case, teacher.knowing(reference=getattr(gold, task.label), prediction=prediction)))
-    right: frozenset[Any] = (gold.links or frozenset()) if task.name == "align" else gold.labelled("essential")
+    right = task.right_choices(gold)
 
     def listed(items: frozenset[Any]) -> str:
         names = [item if isinstance(item, str) else "A{} with {}".format(*item) for item in items]
