@@ -25,15 +25,17 @@ if TYPE_CHECKING:
     from archehr.metrics.scoring import score as score
     from archehr.pages.reviews import review as review
     from archehr.papers.reproduce import tables as tables
+    from archehr.records.notes import Note as Note
     from archehr.runs import open_run as open_run
     from archehr.runs.runner import run as run
     from archehr.training.finetune import finetune as finetune
     from archehr.tuning.optimize import optimize as optimize
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 # %% ../nbs/lib/00_package.ipynb #a50fe4de
 _MODULE_OF = {
+    "Note": "records.notes",
     "ask": "drafting.asking",
     "ask_all": "drafting.inbox",
     "check": "metrics.scoring",

@@ -175,7 +175,7 @@ def _ask(as_json: bool = False, **arguments: Any) -> int:
 # %% ../nbs/lib/10_cli.ipynb #895907b4
 def _add_ask(command: ArgumentParser) -> None:
     add = command.add_argument
-    add("--note", "--notes", nargs="+", action="extend", metavar="PATH", help="text files, FHIR files or folders")
+    add("--note", "--notes", nargs="+", action="extend", metavar="PATH", help="notes, FHIR files, folders or zips")
     add("--question", metavar="TEXT", help="the patient's question")
     add("--patient", metavar="ID", help="whose notes, where there are several patients'")
     add("--json", dest="as_json", action="store_true", help="print JSON")

@@ -3,7 +3,18 @@
 import sys
 from importlib import import_module
 
-EVERY = ("scoring", "sweeps", "generation", "interfaces", "records", "drafts", "local", "ensembles", "finetuning")
+EVERY = (
+    "scoring",
+    "sweeps",
+    "generation",
+    "interfaces",
+    "reading",
+    "records",
+    "drafts",
+    "local",
+    "ensembles",
+    "finetuning",
+)
 
 for name in sys.argv[1:] or EVERY:
     module = import_module(f"benchmarks.{name}")

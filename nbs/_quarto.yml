@@ -54,6 +54,8 @@ website:
             contents: lib/text/*.ipynb
           - section: Cases and tasks
             contents: lib/data/*.ipynb
+          - section: Formats
+            contents: lib/formats/*.ipynb
           - section: Records
             contents: lib/records/*.ipynb
           - section: Models

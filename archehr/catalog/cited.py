@@ -20,7 +20,7 @@ from ..local.anchoring import Anchored
 from ..local.quoting import Quote
 from ..prompting import WITH_SENTENCES, Ask
 from ..readers import Cited
-from ..text.splitting import split_text
+from ..text.outline import outline
 
 # %% ../../nbs/lib/catalog/07_cited.ipynb #b3855a05
 baseline = evidence_methods.cite.but(retries=5)
@@ -49,7 +49,7 @@ class Pipeline(Method):
     def __call__(self, case: Case, context: Context) -> str:
         narrowed = narrowed_to(case, context.step("evidence", lambda step: self.evidence(case, step)))
         text = context.step("answer", lambda step: self.answer(narrowed, step))
-        claims = tuple(Sentence(str(id), text[start:end]) for id, (start, end, _) in enumerate(split_text(text), 1))
+        claims = tuple(Sentence(str(id), text[each.start : each.end]) for id, each in enumerate(outline(text), 1))
         links = context.step("align", lambda step: self.align(replace(narrowed, answer_sentences=claims), step))
         draft = format_cited(
             CitedSentence(claim.text, tuple(id for id in case.sentence_ids if (claim.id, id) in links))

@@ -71,7 +71,7 @@ def read_bytes(file: File) -> bytes:
     try:
         with file.open("rb") as stream:
             content = stream.read(MAX_FILE_BYTES + 1)
-    except (OSError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
+    except (OSError, EOFError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
         raise InputError(f"{file}: can't be read ({error}).") from None
     if len(content) > MAX_FILE_BYTES:
         raise InputError(f"{file}: larger than the limit of {MAX_FILE_BYTES // 2**20} MB.")
@@ -104,6 +104,8 @@ def _parsed(text: str, file: File, lines_before: int = 0) -> Any:
         raise InputError(f"{file}, line {lines_before + error.lineno}: not valid JSON ({error.msg}).") from None
     except RecursionError:
         raise InputError(f"{file}: the JSON is nested too deeply.") from None
+    except ValueError:
+        raise InputError(f"{file}: the JSON has a number with too many digits.") from None
 
 
 def read_json(file: File) -> Any:

@@ -30,7 +30,7 @@ from ..models.lm import ModelChoice, model_list
 from ..models.specs import Options, read_options
 from ..pages.reviews import review, review_file
 from ..records import Sources, read_record
-from ..records.notes import Note, Span
+from ..records.notes import Note, Span, Statement
 from ..runs.assembly import assemble
 from ..runs.execution import run_case
 from ..runs.plans import choose_method
@@ -49,11 +49,17 @@ def checked_question(question: object) -> str:
     return " ".join(words)
 
 
+def _citations(ids: Iterable[str], read: Sequence[Statement]) -> tuple[Span, ...]:
+    return tuple(dict.fromkeys(span for id in ids for span in read[int(id) - 1].citations))
+
+
 def _outdated(cited: Sequence[Span], latest: str) -> list[str]:
     marks = []
     if any(span.note.superseded for span in cited):
         marks.append("superseded: it cites a note that has been replaced")
-    day = max((span.note.day for span in cited), default="")
+    if any(span.note.preliminary for span in cited):
+        marks.append("preliminary: it cites a note that is not final")
+    day = max((span.note.date for span in cited), default="")
     if day and day < latest:
         marks.append(f"older: this is from {day}, and the draft also cites {latest}")
     return marks
@@ -78,33 +84,33 @@ class Asker:
         case = Case("1", question)
         return str(get_task("interpret").finish(case, self.interpreter(case, replace(self.context, trace=Trace()))))
 
-    def _answer(self, draft: Draft, spans: Sequence[Span]) -> Draft:
-        case = replace(as_case(draft.question, spans), clinician_question=draft.interpreted)
+    def _answer(self, draft: Draft, read: Sequence[Statement]) -> Draft:
+        case = replace(as_case(draft.question, read), clinician_question=draft.interpreted)
         outcome = run_case(case, self.context, self.method)
         if failure := outcome.get("failure"):
             if failure["kind"] == "no_evidence" and not self.always_answer:
-                return replace(draft, read=spans)
+                return replace(draft, read=read)
             if failure["kind"] == "too_long":
                 shorter = narrowed(draft.notes, draft.question, len(case.note.split()) // 2)
-                if len(shorter) < len(spans):
+                if len(shorter) < len(read):
                     return self._answer(draft, shorter)
             raise CaseError(**failure)
         sentences = parse_cited(outcome["prediction"])
         marks = check_sentences(sentences, case, replace(self.context, trace=Trace()))
-        cited = [tuple(spans[int(id) - 1] for id in sentence.citations) for sentence in sentences]
-        latest = max((span.note.day for each in cited for span in each), default="")
+        cited = [_citations(sentence.citations, read) for sentence in sentences]
+        latest = max((span.note.date for each in cited for span in each), default="")
         written = [
             DraftSentence(s.text, each, (*found, *_outdated(each, latest)))
             for s, each, found in zip(sentences, cited, marks, strict=True)
         ]
-        return replace(draft, sentences=written, read=spans)
+        return replace(draft, sentences=written, read=read)
 
-    def excerpt(self, question: str, notes: Sequence[Note]) -> tuple[list[Span], bool]:
+    def excerpt(self, question: str, notes: Sequence[Note]) -> tuple[list[Statement], bool]:
         "The part of the record that is nearest to the question, and whether it seems to answer it."
-        spans, pool = narrowed(notes, question, EXCERPT_WORDS), cast(Dataset, self.context.pool)
-        if not any(is_statement(span.text) for span in spans):
-            return spans, False
-        return spans, self.always_answer or chance_of_answer(as_case(question, spans), pool) >= LEAST_CHANCE
+        read, pool = narrowed(notes, question, EXCERPT_WORDS), cast(Dataset, self.context.pool)
+        if not any(is_statement(each.text) for each in read):
+            return read, False
+        return read, self.always_answer or chance_of_answer(as_case(question, read), pool) >= LEAST_CHANCE
 
     def __call__(self, question: str, notes: Sequence[Note]) -> Draft:
         model = ",".join(lm.name for lm in self.context.lms)
@@ -112,8 +118,8 @@ class Asker:
         draft = Draft(question, question, (), notes, excerpt, self.name, model)
         if not answerable:
             return draft
-        spans = excerpt if self.most_words == EXCERPT_WORDS else narrowed(notes, question, self.most_words)
-        return self._answer(replace(draft, interpreted=self.interpreted(question)), spans)
+        read = excerpt if self.most_words == EXCERPT_WORDS else narrowed(notes, question, self.most_words)
+        return self._answer(replace(draft, interpreted=self.interpreted(question)), read)
 
 # %% ../../nbs/lib/drafting/05_asking.ipynb #4ce42c6b
 def asker(
@@ -148,7 +154,7 @@ def asker(
 
 # %% ../../nbs/lib/drafting/05_asking.ipynb #632e51da
 def ask(
-    note: Sources,  # Text files, FHIR files or folders
+    note: Sources,  # Files, folders, zips, `Note`s or FHIR resources
     question: str,
     *,
     patient: str | int | None = None,  # Whose notes, where there are several patients'

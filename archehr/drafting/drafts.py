@@ -7,13 +7,13 @@ __all__ = ['DECLINED', 'DraftSentence', 'Draft', 'draft_panel']
 
 # %% ../../nbs/lib/drafting/04_drafts.ipynb #e203ae14
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from ..pages.panels import Answer, Line, Panel, Piece
 from ..pages.reviews import review
-from ..records.notes import Note, Span
+from ..records.notes import Note, Span, Statement
 
 DECLINED = "These notes don't seem to answer this question."
 
@@ -29,6 +29,13 @@ class DraftSentence:
     def to_json(self) -> dict[str, Any]:
         return {"text": self.text, "citations": [span.to_json() for span in self.citations], "marks": list(self.marks)}
 
+# %% ../../nbs/lib/drafting/04_drafts.ipynb #b9405272
+def _cautions(notes: Sequence[Note]) -> dict[str, list[str]]:
+    return {
+        "Not read": [f"{note.name}: {note.problem}" for note in notes if note.problem],
+        "Date unclear": [f"{note.name}: {note.date_remark}" for note in notes if note.date_remark],
+    }
+
 # %% ../../nbs/lib/drafting/04_drafts.ipynb #8cc1430e
 @dataclass(frozen=True, repr=False)
 class Draft:
@@ -38,7 +45,7 @@ class Draft:
     interpreted: str
     sentences: Sequence[DraftSentence] = ()
     notes: Sequence[Note] = ()  # The whole record, with the notes that weren't read
-    read: Sequence[Span] = ()  # The sentences that the method saw
+    read: Sequence[Statement] = ()  # What the method saw
     method: str = "local"
     model: str = ""
 
@@ -58,6 +65,7 @@ class Draft:
             "sentences": [sentence.to_json() for sentence in self.sentences],
             "notes_read": sum(not note.problem for note in self.notes),
             "not_read": [note.to_json() | {"reason": note.problem} for note in self.notes if note.problem],
+            "unclear_dates": [note.to_json() | {"reason": note.date_remark} for note in self.notes if note.date_remark],
             "method": self.method,
             "model": self.model or None,
         }
@@ -75,8 +83,8 @@ class Draft:
                 for n, s in enumerate(cited, 1)
                 if s.note == note
             ]
-        if unread := [f"Not read: {note.name}: {note.problem}." for note in self.notes if note.problem]:
-            lines += ["", *unread]
+        if cautions := [f"{kind}: {each}." for kind, listed in _cautions(self.notes).items() for each in listed]:
+            lines += ["", *cautions]
         return "\n".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", line) for line in lines)
 
     def _repr_html_(self) -> str:
@@ -86,6 +94,11 @@ class Draft:
         return [draft_panel(self)]
 
 # %% ../../nbs/lib/drafting/04_drafts.ipynb #a49fe73f
+def _outermost(spans: Collection[Span]) -> dict[Span, Span]:
+    longest = {(span.note, span.start): span for span in sorted(spans, key=lambda span: span.end)}
+    return {span: longest[span.note, span.start] for span in spans}
+
+
 def _pieces(text: str, spans: dict[Span, str]) -> Iterator[Piece]:
     position = 0
     for span in sorted(spans, key=lambda span: span.start):
@@ -93,17 +106,17 @@ def _pieces(text: str, spans: dict[Span, str]) -> Iterator[Piece]:
         position = span.end
     yield Piece(text[position:])
 
-
+# %% ../../nbs/lib/drafting/04_drafts.ipynb #5dd1d9ce
 def draft_panel(draft: Draft, title: str = "") -> Panel:
     "The panel of one draft."
-    cited = dict.fromkeys(span for sentence in draft.sentences for span in sentence.citations)
-    ids = {span: str(number) for number, span in enumerate(cited, 1)}
-    lines = [Line(each.text, [ids[span] for span in each.citations], each.marks) for each in draft.sentences]
-    shown = dict.fromkeys(span.note for span in cited or draft.read)
+    cited = _outermost([span for sentence in draft.sentences for span in sentence.citations])
+    ids = {span: str(number) for number, span in enumerate(dict.fromkeys(cited.values()), 1)}
+    lines = [Line(each.text, [ids[cited[span]] for span in each.citations], each.marks) for each in draft.sentences]
+    shown = dict.fromkeys([span.note for span in cited] or [statement.note for statement in draft.read])
     facts = {
         "Patient": draft.question,
         "Read as": "" if draft.interpreted == draft.question else draft.interpreted,
-        "Not read": "\n".join(f"{note.name}: {note.problem}" for note in draft.notes if note.problem),
+        **{kind: "\n".join(listed) for kind, listed in _cautions(draft.notes).items()},
     }
     notes = {note.label: list(_pieces(note.text, {s: id for s, id in ids.items() if s.note == note})) for note in shown}
     heading = f"Draft by {draft.method} {draft.model}".strip() + ", for a clinician to check"

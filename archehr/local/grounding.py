@@ -30,7 +30,8 @@ stopped symptom symptoms taken taking term test testing tests treat treated trea
 use used way ways"""
 
 _CLINICAL = re.compile(
-    r".*(itis|osis|emia|oma|pathy|ectomy|otomy|scopy|plasty|algia|therapy|\d.*)|left|right|allerg.*|arrest|asthma|cancer"
+    r".*(itis|osis|emia|oma|pathy|ectomy|otomy|scopy|plasty|algia|therapy|\d.*)|left|right|allerg.*"
+    r"|arrest|asthma|cancer"
     r"|clots?|concussion|dementia|depression|diabet.*|fracture|hyper.*|hypo.*|infection|pneumonia|pregnan.*|seizures?"
     r"|sepsis|stents?|stroke|transplant|tumou?r|ulcer"
 )

@@ -34,7 +34,8 @@ def readable(sentence: str) -> str:
 
 # %% ../../nbs/lib/local/07_quoting.ipynb #72adada4
 _QUALIFIER = re.compile(
-    r"(?i)\b(stop|discontinu|hold|held|avoid|allerg|family|call|return|seek|den[iy]|negative|past|prior|previous|not\b|if\b)"
+    r"(?i)\b(stop|discontinu|hold|held|avoid|allerg|family|call|return|seek|den[iy]|negative|past"
+    r"|prior|previous|not\b|if\b)"
     r"|(admission|home) med|on admission"
 )
 

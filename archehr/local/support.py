@@ -6,17 +6,16 @@
 __all__ = ['support', 'BestSupported']
 
 # %% ../../nbs/lib/local/10_support.ipynb #e203ae14
-import re
-
 from ..blocks import Context, Method
 from ..data.cases import Case
+from ..text.words import words
 
 # %% ../../nbs/lib/local/10_support.ipynb #88b67be6
 def support(text: str, case: Case) -> float:
     "The share of the distinct words of `text` that occur in the case's question or note."
     source = " ".join([case.query, *(sentence.text for sentence in case.sentences)])
-    words, known = (set(re.findall(r"\w+", each.lower())) for each in (text, source))
-    return len(words & known) / max(len(words), 1)
+    used, known = set(words(text)), set(words(source))
+    return len(used & known) / max(len(used), 1)
 
 # %% ../../nbs/lib/local/10_support.ipynb #a929c6c0
 class BestSupported(Method):

@@ -27,7 +27,7 @@ def load_extra(source: PathLike | Dataset) -> Dataset:
     "A split, or MeQSum's pairs as cases."
     if isinstance(source, Dataset) or (file := locate(source)).suffix.lower() not in (".xlsx", ".csv", ".tsv"):
         return load(source)
-    rows = {str(number): row for number, row in read_rows(file, ["chq", "summary"]).items()}
+    rows = read_rows(file, ["chq", "summary"])
     cases = {id: Case(id, row["chq"], clinician_question=row["summary"]) for id, row in rows.items()}
     return Dataset(cases, {id: Gold(row["summary"] or None) for id, row in rows.items()}, str(file))
 

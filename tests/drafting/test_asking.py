@@ -7,7 +7,8 @@ import archehr
 from archehr.cli import main
 from archehr.core.errors import CaseError
 from archehr.data import SAMPLE
-from archehr.records.notes import Note
+from archehr.drafting.drafts import Draft, DraftSentence
+from archehr.records.notes import Note, statements
 from archehr.text.discrepancies import discrepancies
 from tests.support.scripted import Scripted, inputs
 
@@ -86,3 +87,19 @@ def test_a_batch_goes_on_past_a_failure_and_is_saved_for_labelling(tmp_path):
 def test_a_terminal_never_gets_a_notes_control_characters():
     draft = replace(archehr.ask(FILE, QUESTION), interpreted="Why\x1b[2J?")
     assert "\x1b" not in repr(draft)
+
+
+def test_a_draft_cites_an_item_with_its_heading_and_never_a_header():
+    text = "PRELIMINARY\nMRN: 4455667\nDate: 03/04/2026\n\nSTOP taking these\n\n1. Warfarin 5 mg daily"
+    draft = archehr.ask(archehr.Note(text=text), "Should I take warfarin? What is my MRN?", always_answer=True)
+    (sentence,) = [each for each in draft.sentences if "Warfarin" in each.text]
+    assert sentence.text == "STOP taking these: Warfarin 5 mg daily." and sentence.marks[0].startswith("preliminary")
+    assert [span.text for span in sentence.citations] == ["STOP taking these", "Warfarin 5 mg daily"]
+    assert "4455667" not in draft.text and "2026-04-03" in draft.to_json()["unclear_dates"][0]["reason"]
+
+
+def test_the_page_shows_a_note_once_where_a_label_and_its_sentence_are_both_cited():
+    note = Note("a", "Allergies: Sulfa. Latex.")
+    draft = Draft("Why?", "Why?", [DraftSentence(each.text, each.citations) for each in statements(note)], [note])
+    (pieces,) = draft.panels()[0].notes.values()
+    assert "".join(piece.text for piece in pieces) == note.text

@@ -1,107 +1,20 @@
-"""Reading notes, FHIR and spreadsheets as people save them, and splitting notes."""
+"""Gathering a record from files, zips, FHIR and memory."""
 
-import base64
-import json
-import textwrap
 import zipfile
+from datetime import date
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import archehr
 from archehr.core.errors import InputError
 from archehr.data import SAMPLE
-from archehr.drafting.inbox import read_questions
-from archehr.records import read_record, read_source
-from archehr.records.notes import Note, split_note
-from archehr.text.quantities import quantities
+from archehr.records import read_record, sources
+from archehr.records.notes import Note
+from tests.support.notes import document, encoded, export, read_quotes
 
 NOTE = (SAMPLE / "note.txt").read_text("utf-8")
-
-
-def split(text):
-    return [" ".join(span.text.split()) for span in split_note(Note("note.txt", text))]
-
-
-def document(id, text="Continue Lasix.", patient="Patient/1", kind="text/plain", **more):
-    data = base64.b64encode(text if isinstance(text, bytes) else text.encode()).decode()
-    content = [{"attachment": {"contentType": kind, "data": data}}]
-    return {
-        "resourceType": "DocumentReference",
-        "id": id,
-        "subject": {"reference": patient},
-        "content": content,
-        **more,
-    }
-
-
-def export(folder, *documents, name="export.ndjson"):
-    (folder / name).write_text("\n".join(map(json.dumps, documents)))
-    return folder / name
-
-
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("Take 0.5 mg p.o. b.i.d. with food. Call us.", ["Take 0.5 mg p.o. b.i.d. with food.", "Call us."]),
-        ("Ativan 0.5 mg p.o. b.i.d. Stop if drowsy.", ["Ativan 0.5 mg p.o. b.i.d.", "Stop if drowsy."]),
-        ("He got i.v. Lasix. It helped.", ["He got i.v. Lasix.", "It helped."]),
-        ("Seen by Dr. ___ on ___. ___ was consulted.", ["Seen by Dr. ___ on ___.", "___ was consulted."]),
-        ("Saw [**Name (NI) Jr. 12**] today. No pain.", ["Saw [**Name (NI) Jr. 12**] today.", "No pain."]),
-        ("C. diff was neg. Grew E. coli in urine.", ["C. diff was neg.", "Grew E. coli in urine."]),
-        (
-            'She said "it hurts." We gave ice (twice). Better.',
-            ['She said "it hurts."', "We gave ice (twice).", "Better."],
-        ),
-        (
-            "MEDICATIONS:\n1. Aspirin 81 mg daily\n2. Senna 8.6 mg\n",
-            ["MEDICATIONS:", "Aspirin 81 mg daily", "Senna 8.6 mg"],
-        ),
-        (
-            "1. Aspirin 81 mg daily 2. Senna 8.6 mg q.h.s. 3. Lasix 20 mg",
-            ["Aspirin 81 mg daily", "Senna 8.6 mg q.h.s.", "Lasix 20 mg"],
-        ),
-        ("PLAN\n• Rest\n- Ice\n* No lifting", ["PLAN", "Rest", "Ice", "No lifting"]),
-        (
-            "aspirin 81 mg oral tablet\nlisinopril 10 mg oral tablet",
-            ["aspirin 81 mg oral tablet", "lisinopril 10 mg oral tablet"],
-        ),
-        ("There was no\nevidence of a clot.", ["There was no evidence of a clot."]),
-        ("Neck: JVD 8 cm\nLungs: clear\n-----\n", ["Neck: JVD 8 cm", "Lungs: clear"]),
-    ],
-)
-def test_splitting(text, expected):
-    assert split(text) == expected
-
-
-@given(st.integers(40, 110))
-def test_hard_wrapping_changes_no_sentence(width):
-    prose = " ".join(NOTE.split("\n\n")[3].split())
-    assert split(textwrap.fill(prose, width, break_on_hyphens=False)) == split(prose)
-
-
-@given(
-    st.lists(st.sampled_from([*'.!?\n \t•-:()"é\x0c', "Dr.", "1. ", "p.o.", "He", "mg", "[**", "**]", "\n\n"])).map(
-        "".join
-    )
-    | st.text()
-)
-def test_spans_are_ordered_trimmed_and_lose_no_word(text):
-    spans = split_note(Note("note.txt", text))
-    ends = [0, *(position for span in spans for position in (span.start, span.end))]
-    assert ends == sorted(ends) and all(span.text == span.text.strip() != "" for span in spans)
-    assert sum(span.text.count("mg") for span in spans) == text.count("mg")
-
-
-@given(st.integers(0, 10**6), st.sampled_from(["{}", "{:,}", "{}.0", "x{}"]))
-def test_a_number_is_read_however_it_is_written(number, form):
-    assert [each.number for each in quantities(f"It was {form.format(number)} then.")] == [number]
-
-
-def test_every_span_of_the_shared_notes_gives_back_its_text(shared):
-    for file in (shared / "notes").glob("*.txt"):
-        text = file.read_text("utf-8")
-        assert all(text[span.start : span.end] == span.text for span in split_note(*read_source(file)))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "windows-1252"])
@@ -147,7 +60,7 @@ def test_each_note_that_is_not_read_says_why(tmp_path):
         "url": "never fetches",
         "broken": "base64",
         "pdf": "application/pdf",
-        "": "not a text",
+        "": "not a whole PDF",
     }
     assert all(reason in notes[id].problem and not notes[id].text for id, reason in reasons.items())
     assert [notes[id].superseded for id in ("old", "new")] == [True, False]
@@ -163,34 +76,101 @@ def test_a_record_over_the_limit_is_refused():
         read_record([Note(f"{number}.txt", "Well.") for number in range(5001)])
 
 
-@pytest.mark.parametrize(
-    ("name", "content", "encoding"),
-    [
-        ("q.csv", 'id,question,note\n7,"Why, doctor?",note.txt\n', "utf-8-sig"),
-        ("q.csv", "Inbox for März\r\n\r\nID;Question;Note\r\n7;Why, doctor?;note.txt\r\n;;\r\n", "windows-1252"),
-        ("q.txt", "id\tquestion\tnote\n7\tWhy, doctor?\tnote.txt\n", "utf-16"),
-        ("q.jsonl", '\n{"id": 7, "Question": "Why, doctor?", "note": ["note.txt"]}\n', "utf-8"),
-    ],
-)
-def test_questions_read_the_same_however_they_are_saved(name, content, encoding, tmp_path):
-    (tmp_path / "note.txt").write_text("Well.")
-    (tmp_path / name).write_bytes(content.encode(encoding))
-    assert read_questions(tmp_path / name) == {"7": ("Why, doctor?", [Note(str(tmp_path / "note.txt"), "Well.")])}
+def test_a_file_that_is_named_and_not_read_is_listed(tmp_path):
+    files = {
+        "a.txt": b"Well.",
+        "fax.tif": b"II*\0",
+        "lab.txt": b"MSH|^~\\&|LAB",
+        "old.doc": b"\xd0\xcf\x11\xe0",
+        "b.json": b"{",
+    }
+    for name, content in files.items():
+        (tmp_path / name).write_bytes(content)
+    problems = [note.problem for note in read_record([tmp_path / name for name in files])]
+    reasons = ["", "scan", "HL7", "Office format", "not valid JSON"]
+    assert [bool(each) for each in problems] == [False, True, True, True, True]
+    assert all(reason in problem for reason, problem in zip(reasons, problems, strict=True))
+
+
+def test_zips_are_read_within_folders_and_zips(tmp_path):
+    with zipfile.ZipFile(tmp_path / "inner.zip", "w") as inner:
+        inner.writestr("a/b/visit.html", "<p>Well.</p>")
+    (tmp_path / "record").mkdir()
+    with zipfile.ZipFile(tmp_path / "record/outer.zip", "w") as outer:
+        outer.write(tmp_path / "inner.zip", "inner.zip")
+    (note,) = read_record(tmp_path / "record")
+    assert (note.file, note.text) == (str(tmp_path / "record/outer.zip/inner.zip/a/b/visit.html"), "Well.")
+
+
+def test_a_zip_that_unpacks_to_too_much_is_refused_before_it_is_read(tmp_path, monkeypatch):
+    monkeypatch.setattr(sources, "MAX_SOURCE_BYTES", 10_000)
+    monkeypatch.setattr(sources, "read_document", lambda *_: pytest.fail("It was read."))
+    with zipfile.ZipFile(tmp_path / "notes.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        for number in range(20):
+            archive.writestr(f"{number}.txt", "Well. " * 100)
+    with pytest.raises(InputError, match="limit of 10,000 bytes"):
+        read_record(tmp_path / "notes.zip")
 
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [
-        ("question,note\nWhy, doctor?,note.txt", "row 2: more cells"),
-        ("question,note\nWhy?,gone.txt", "row 2: .*gone.txt: no such file"),
-        ("question,note\n,note.txt", "row 2: The question has no words"),
-        ('question,note\n"Why?,note.txt\nHow?,note.txt', "not valid CSV"),
-        ("id,question,note\n1,Why?,note.txt\n1,How?,note.txt", "row 3: the id 1 is used twice"),
-        ("query,file\nWhy?,note.txt", "no header with the columns question and note"),
-    ],
+    [("[" * 100_000, "nested too deeply"), ("9" * 5000, "too many digits")],
+    ids=["deep", "long"],
 )
-def test_a_wrong_row_is_named(content, message, tmp_path):
-    (tmp_path / "note.txt").write_text("Well.")
-    (tmp_path / "q.csv").write_text(content)
+def test_outlandish_json_gets_a_message(content, message, tmp_path):
+    (tmp_path / "a.json").write_text(content)
     with pytest.raises(InputError, match=message):
-        read_questions(tmp_path / "q.csv")
+        read_record(tmp_path / "a.json")
+
+
+def test_notes_and_resources_in_memory_are_read_like_files():
+    text = "MRN: 4455667\r\n\r\nStop warfarin.\r\n"
+    own, resource = read_record([archehr.Note(text=text, date=date(2026, 3, 9), patient=1), document("a")])
+    assert (own.text, own.date, resource.id) == (text, "2026-03-09", "a")
+    assert read_quotes(archehr.Note(text="<p>Stop <s>aspirin</s> warfarin.</p>")) == ["Stop warfarin."]
+    assert read_quotes({"resourceType": "Bundle", "entry": [{"resource": document("a")}]}) == ["Continue Lasix."]
+    with pytest.raises(InputError, match="2 patients"):
+        read_record([archehr.Note(text=text), archehr.Note(text="MRN: 9988776\nWell.")])
+    with pytest.raises(InputError, match=r"Note\(text="):
+        read_record(archehr.Note("Stop warfarin today."))
+
+
+def test_a_bulk_exports_files_refer_to_each_other(tmp_path):
+    by_url = {"content": [{"attachment": {"url": "https://ehr.example/Binary/b"}}]}
+    export(tmp_path, document("a") | by_url, document("other", patient="Patient/2"), name="DocumentReference.ndjson")
+    binary = {"resourceType": "Binary", "id": "b", "contentType": "text/rtf", "data": encoded(r"{\rtf1 Stop it.}")}
+    export(tmp_path, binary, name="Binary.ndjson")
+    number = {"type": {"coding": [{"code": "MR"}]}, "value": "4455667"}
+    export(tmp_path, {"resourceType": "Patient", "id": "1", "identifier": [number]}, name="Patient.ndjson")
+    (tmp_path / "letter.txt").write_text("MRN: 445-5667\nWell.")
+    assert (
+        sorted(read_quotes(tmp_path, "4455667")) == sorted(read_quotes(tmp_path, "Patient/1")) == ["Stop it.", "Well."]
+    )
+
+
+def test_another_rendering_of_the_same_text_is_read_once():
+    renderings = [document("a", *each)["content"][0] for each in [("Stop\nit.",), ("<p>Stop it.</p>", "", "text/html")]]
+    assert [note.id for note in read_record(document("a") | {"content": renderings})] == ["a"]
+
+
+def test_a_report_and_a_document_with_one_id_are_two_notes():
+    report = {"resourceType": "DiagnosticReport", "id": "a", "status": "partial", "subject": {"reference": "Patient/1"}}
+    notes = read_record([document("a", status="superseded"), report | {"conclusion": "No fracture."}])
+    assert [(note.superseded, note.preliminary) for note in notes] == [(True, False), (False, True)]
+
+
+FIELDS = "id subject reference content attachment data url context period end relatesTo code target contained type"
+JSON = st.recursive(
+    st.sampled_from([None, 1, True, "", "#p", "replaces", "Binary/1", "\ud800", "U3RvcA=="]),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(FIELDS.split()), inner, max_size=3),
+)
+
+
+@given(st.dictionaries(st.sampled_from(FIELDS.split()), JSON, max_size=3))
+def test_a_malformed_resource_is_read_or_gets_a_message(fields):
+    try:
+        notes = read_record(document("a") | fields)
+    except InputError as error:
+        assert str(error).encode()
+    else:
+        assert all(bool(note.text) != bool(note.problem) and note.label.encode() for note in notes)
