@@ -13,7 +13,7 @@ from ..core.errors import InputError, listing
 from .identity import Identity, differences
 from .notes import Note
 from ..text.fields import BIRTH_LABEL, NUMBER_LABEL, birth_dates, name_beside_birth, patient_names, record_numbers
-from ..text.outline import outline
+from ..text.outline import field_lines
 
 # %% ../../nbs/lib/records/03_headers.ipynb #7e528478
 OPENING_CHARACTERS = 1500
@@ -22,19 +22,8 @@ _HEAD_CELL = re.compile(rf"(?:{NUMBER_LABEL}|{BIRTH_LABEL}|\b(?i:patient(?: name
 
 def opening_lines(text: str) -> str:
     "The header of a note, with each field or row on a line."
-    blocks = outline(text[:OPENING_CHARACTERS].rpartition("\n")[0] if len(text) > OPENING_CHARACTERS else text)
-    header = [segment for segment in blocks if segment.kind == "header"]
-    return "\n".join(each.reading if each.head else text[each.start : each.end] for each in header)
-
-
-def _with_rows(text: str) -> str:
-    if not _HEAD_CELL.search(text):
-        return text
-    segments = outline(text)
-    heads = {segment.head.start for segment in segments if segment.head}
-    return "\n".join(
-        each.reading if each.head else text[each.start : each.end] for each in segments if each.start not in heads
-    )
+    opening = text[:OPENING_CHARACTERS].rpartition("\n")[0] if len(text) > OPENING_CHARACTERS else text
+    return field_lines(opening, header_only=True)
 
 # %% ../../nbs/lib/records/03_headers.ipynb #7e3a27ee
 def _claims(text: str, opening: str) -> list[Identity]:
@@ -55,7 +44,7 @@ def _claims(text: str, opening: str) -> list[Identity]:
 def written_identity(text: str, opening: str) -> Identity:
     "Whose note `text` says that it is. `opening` is its header."
     identity = Identity()
-    for claim in _claims(_with_rows(text), opening):
+    for claim in _claims(field_lines(text) if _HEAD_CELL.search(text) else text, opening):
         if found := differences(identity, claim):
             raise InputError(f"it is about several patients, with {found[0]}; give each patient a file")
         identity = identity.completed_by(claim)
