@@ -131,8 +131,10 @@ def _is_layout(rows: list[list[list[Element]]]) -> bool:
 
 def _cell_text(cell: list[Element]) -> str:
     paragraphs = [each for each in cell if isinstance(each, Paragraph) and each.text.strip()]
-    separator = ", " if any(each.marker for each in paragraphs) else " "
-    return separator.join(each.text.strip() for each in paragraphs).replace(":, ", ": ")
+    is_list = any(each.marker for each in paragraphs) or all(each.text.rstrip()[-1].isalnum() for each in paragraphs)
+    separator = ", " if is_list else " "
+    text = separator.join(each.text.strip() for each in paragraphs).replace(":, ", ": ")
+    return re.sub(r"(?<=\w) ?\n(?=[A-Z])", ", ", text)
 
 
 def tabulated(rows: list[list[list[Element]]], has_head: bool = False) -> list[Element]:

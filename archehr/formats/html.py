@@ -187,7 +187,8 @@ def _table(table: LexborNode, styles: _Styles) -> list[Element]:
     head_rows = sum(1 for _ in takewhile(_is_head_row, cells[:-1]))
     grid = _grid(cells, head_rows, styles)
     if head_rows > 1:
-        grid[:head_rows] = [[list(chain(*column)) for column in zip_longest(*grid[:head_rows], fillvalue=[])]]
+        columns = [list(chain(*column)) for column in zip_longest(*grid[:head_rows], fillvalue=[])]
+        grid[:head_rows] = [[[Paragraph(as_text(column))] for column in columns]]
     return [element for title in titles for element in _elements(title, styles)] + tabulated(grid, head_rows > 0)
 
 # %% ../../nbs/lib/formats/02_html.ipynb #c374c821
@@ -208,7 +209,7 @@ def markdown_text(markdown: str) -> str:
     from markdown_it import MarkdownIt
 
     reader = MarkdownIt("commonmark", {"breaks": True}).enable(["table", "strikethrough"]).disable("code")
-    tokens = reader.parse(markdown)
+    tokens = reader.parse(re.sub(r"(?<=\d)\*(?=\d)", r"\\*", markdown))  # "2*5 mg or 3*5 mg" has no emphasis
     for token in tokens:
         if token.type == "bullet_list_open" and token.markup != "*":
             token.attrSet("data-marker", token.markup)

@@ -26,7 +26,7 @@ from .documents import Document, Element, Paragraph, Table, as_text
 from .pdf_pages import Fragment, page_fragments
 from ..text.headings import is_heading, is_instruction, names_section, opens_with_action
 from ..text.layout import LABEL, MARKER, MOST_COLUMNS
-from ..text.tables import Cell, nearest_column
+from ..text.tables import Cell, is_head, nearest_column
 
 # %% ../../nbs/lib/formats/06_pdf.ipynb #23f7b23e
 @dataclass(slots=True)
@@ -68,6 +68,10 @@ def _beside(fragment: Fragment, lines: list[_Line]) -> int:
     "How many of the last lines make one row with `fragment`."
     reach = fragment.baseline + _LEVEL * fragment.size
     level = list(takewhile(lambda line: line.bottom < reach, islice(reversed(lines), _TALLEST_ROW + 1)))
+    headings = (line for line in lines[-_TALLEST_ROW:] if len(line.cells) == 1 and is_instruction(line.text))
+    goes_up = level and level[0].top < fragment.baseline - fragment.size
+    if goes_up and " " in fragment.text and is_instruction(fragment.text) and any(headings):  # two lists side by side
+        return 0
     if not level or len(level) > _TALLEST_ROW or level[-1].top < fragment.baseline - _TALLEST_ROW * fragment.size:
         return 0
     return len(level) if all(fragment.left >= line.cells[0].right for line in level) else 0
@@ -197,7 +201,8 @@ def _is_next_row(rows: list[_Line], line: _Line, measures: _Measures) -> bool:
         return False
     is_near = above.page == line.page and above.bottom - line.top < _GAP * measures.spacing
     fits = len(line.cells) <= len(rows[0].cells) + 1 and not any(":" in cell.text for cell in rows[0].cells[:2])
-    return is_near or fits
+    cells = [Cell(cell.text, cell.left, cell.right) for cell in line.cells]
+    return is_near or (fits and not is_head(cells, ()))
 
 # %% ../../nbs/lib/formats/06_pdf.ipynb #f52a8eee
 def _elements(lines: list[_Line]) -> list[Element]:

@@ -15,6 +15,7 @@ from typing import Any, cast
 from striprtf.striprtf import charset_map, destinations, specialchars
 
 from ..core.errors import InputError
+from ..core.files import decoded
 from .documents import Element, Paragraph, as_text, as_typed, in_symbol_font, raised, tabulated
 
 # %% ../../nbs/lib/formats/04_rtf.ipynb #980b87c0
@@ -81,6 +82,7 @@ class _Flow:
         self.text, self.marker = list[str](), list[str]()
         self.cell, self.row, self.rows = list[Element](), list[list[Element]](), list[list[list[Element]]]()
         self.has_head = False
+        self.columns, self.merged = 0, set[int]()  # How many cells the row declares, and which go on from the row above
 
     def end_paragraph(self, form: _Format) -> None:
         marker = "".join(self.marker).strip()
@@ -102,6 +104,9 @@ class _Flow:
         self.cell = []
 
     def end_row(self) -> None:
+        above = self.rows[-1] if self.rows else []
+        for column in self.merged.intersection(range(min(len(above), len(self.row)))):
+            self.row[column] = above[column][:1]
         self.rows.append(self.row)
         self.row = []
 
@@ -121,7 +126,10 @@ class _Characters:
             encoding = "latin-1" if charset == _SYMBOL_CHARSET else charset_map.get(charset) if charset > 1 else None
             text = content.decode(encoding or self.code_page, "replace")
         elif token["text"]:
-            text = token["text"][skipped:].encode("latin-1").decode(self.code_page, "replace")
+            text = token["text"][skipped:]
+            text = (
+                text if text.isascii() else decoded(text.encode("latin-1"))
+            )  # which RTF doesn't allow, but writers do
         else:
             return str(specialchars.get(word or token["symbol"], ""))
         return in_symbol_font(text) if charset == _SYMBOL_CHARSET else text
@@ -143,6 +151,12 @@ def _lay_out(word: str, flow: _Flow, form: _Format) -> bool:
         flow.text.append("; ")
     elif word == "row":
         flow.end_row()
+    elif word == "trowd":
+        flow.columns, flow.merged = 0, set()
+    elif word == "clvmrg":
+        flow.merged.add(flow.columns)
+    elif word == "cellx":
+        flow.columns += 1
     elif word == "trhdr":
         flow.has_head = True
     else:

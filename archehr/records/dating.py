@@ -28,16 +28,17 @@ def _dates_of(events: str) -> str:
 _STAY = r"(?:admi\w+|service|encounter|hospital|stay) dates?|dates? of (?:admission|service|stay)|admitted"
 _OWN = [
     _dates_of("discharged?|disch|d/c|dc") + "|dod",
-    _dates_of("service|visit|encounter|note|consult|consultation|call|evaluation")
+    _dates_of("clinic|service|visit|encounter|note|consult|consultation|call|evaluation")
     + r"|d\.?o\.?s|seen(?: on)?|date seen",
 ]
 _OTHER = [
-    _dates_of("report|reported|resulted|final|finalized"),
+    _dates_of("report|reported|result|resulted|final|finalized"),
     "date(?:/time| and time| & time)?|dated|today's date|" + _dates_of("letter|entry|document|written|created"),
     _dates_of("exam|examination|study|procedure|surgery|operation|performed|test"),
 ]
 _LAST_RESORT = [
-    r"(?:electronically |e-)?(?:signed|dictated|authenticated|filed)(?: by[^\n\d]{1,60}?)?(?: on| at| date)?|dict date",
+    r"(?:electronically |e-)?(?:signed|dictated|authenticated|filed)(?: by[^\n\d]{1,60}?)?(?: on| at"
+    r"| date)?|dict date|(?-i:D)(?=:)",
     _dates_of("collected|collection|received"),
     _dates_of("admit|admitted|admission|adm") + "|doa",
 ]
@@ -64,9 +65,12 @@ def _unlabelled(opening: str) -> Iterator[WrittenDate]:
     for line in opening.split("\n"):
         for part in re.split(r"[|;\t]|\s{2}", line):
             if not _NAMES_OTHER_DATE.search(part) and not re.search(r"[a-z]:", part.lower()):
-                yield from find_dates(part)
+                yield from reversed(find_dates(part))  # of a stay, its end
 
 # %% ../../nbs/lib/records/04_dating.ipynb #565a1642
+_OLDEST_UNLABELLED = "2010"  # Where no birth date is labelled, an older date with no label may well be that
+
+
 def _candidates(note: Note) -> Iterator[list[WrittenDate]]:
     "The note's possible dates, best first. Of those that come together, the latest holds."
     opening = opening_lines(note.text)
@@ -75,7 +79,9 @@ def _candidates(note: Note) -> Iterator[list[WrittenDate]]:
     for label in _OTHER:
         yield from ([each] for each in _labelled(label, opening))
     file_name = "" if note.id else PurePath(note.file).name.replace("_", "-")
-    yield from ([each] for each in (*find_dates(file_name), *_unlabelled(opening)))
+    for each in (*find_dates(file_name), *_unlabelled(opening)):
+        if note.identity.birth_date or each.month_first >= _OLDEST_UNLABELLED:
+            yield [each]
     for label in (f"(?=date|\\w+ date)(?:{'|'.join(_OWN)})", *_LAST_RESORT):
         yield from ([each] for each in _labelled(label, note.text))
 

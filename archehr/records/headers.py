@@ -26,19 +26,23 @@ def opening_lines(text: str) -> str:
     return field_lines(opening, header_only=True)
 
 # %% ../../nbs/lib/records/03_headers.ipynb #7e3a27ee
+_NOT_THE_HOSPITALS = ("chi", "nhi", "nhs", "pat")  # National numbers, and a system's own "Patient ID"
+
+
 def _claims(text: str, opening: str) -> list[Identity]:
     "An identity for each record number, name and birth date in `text`, by which one note can disagree with itself."
     by_label = record_numbers(text)
     if several := next((numbers for numbers in by_label.values() if len(numbers) > 1), None):
         raise InputError(f"it holds several patients' record numbers ({listing(several)}); give each patient a file")
     numbers = tuple(number for each in by_label.values() for number in each)
+    issuers = frozenset(kind if kind in _NOT_THE_HOSPITALS else "hospital" for kind in by_label)
     names = patient_names(opening, is_opening=True)[:1] + patient_names(text)
     names = names or ([] if numbers else [name_beside_birth(opening)])
     births = birth_dates(text)
     claims = [Identity(name=name) for name in names] + [
         Identity(birth_date=each) for each in births[: 1 if numbers else None]
     ]
-    return [claim._replace(numbers=numbers) for claim in claims or [Identity()]]
+    return [claim._replace(numbers=numbers, issuers=issuers) for claim in claims or [Identity()]]
 
 
 def written_identity(text: str, opening: str) -> Identity:

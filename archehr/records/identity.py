@@ -23,6 +23,7 @@ class Identity(NamedTuple):
     numbers: tuple[str, ...] = ()
     name: str = ""
     birth_date: WrittenDate | None = None
+    issuers: frozenset[str] = frozenset()  # Who gave out the numbers, where their labels say
 
     @property
     def label(self) -> str:
@@ -36,7 +37,9 @@ class Identity(NamedTuple):
     def completed_by(self, other: "Identity") -> "Identity":
         numbers = {plain_number(number): number for number in reversed((*self.numbers, *other.numbers))}
         fields: list[Any] = [own or others for own, others in zip(self, other, strict=True)]
-        return Identity(*fields)._replace(numbers=tuple(reversed(numbers.values())))
+        return Identity(*fields)._replace(
+            numbers=tuple(reversed(numbers.values())), issuers=self.issuers | other.issuers
+        )
 
 # %% ../../nbs/lib/records/01_identity.ipynb #800f9f6e
 _TITLES = {"dr", "miss", "mr", "mrs", "ms", "mx"}
@@ -76,7 +79,8 @@ def differences(one: Identity, other: Identity) -> list[str]:
         found.append(f"the ids {one.id} and {other.id}")
     elif same_id and one.server and other.server and one.server != other.server:
         found.append(f"the servers {one.server} and {other.server}")
-    if one.numbers and other.numbers and not same_number and not (same_id and same_birth and same_names):
+    has_other_issuer = same_id or (one.issuers and other.issuers and not one.issuers & other.issuers)
+    if one.numbers and other.numbers and not same_number and not (has_other_issuer and same_birth and same_names):
         found.append(f"the record numbers {one.numbers[0]} and {other.numbers[0]}")
     shares_word = any(len(word) > 1 for word in name_words(one.name) & name_words(other.name))
     if one.name and other.name and not (same_names or ((same_id or same_number) and shares_word)):

@@ -53,9 +53,9 @@ def _may_join(identity: Identity, other: Identity) -> bool:
     return not differences(identity, other) and not (is_namesake and not birth_days(identity) & birth_days(other))
 
 
-def _candidates(identity: Identity, linked: Mapping[tuple[str, str], list[_Patient]], has_ids: bool) -> list[_Patient]:
-    by_key_only = identity.id or (identity.numbers and not has_ids)
-    links = sorted(link for link in _links(identity) if link[0] == "key" or not by_key_only)
+def _candidates(identity: Identity, linked: Mapping[tuple[str, str], list[_Patient]]) -> list[_Patient]:
+    kinds = ["key", *([] if identity.id else ["birth"]), *([] if _keys(identity) else ["name"])]
+    links = sorted(link for link in _links(identity) if link[0] in kinds)
     found = dict.fromkeys(patient for link in links for patient in linked.get(link, ()))
     return [patient for patient in found if _may_join(identity, patient.identity)]
 
@@ -71,7 +71,7 @@ def _sorted_out(notes: Sequence[Note]) -> tuple[list[_Patient], list[Note]]:
     linked: dict[tuple[str, str], list[_Patient]] = {}
     groups = sorted(_keyed(note for note in notes if any(note.identity)), key=_detail, reverse=True)
     for group in groups:
-        found = _candidates(group.identity, linked, has_ids=bool(groups[0].identity.id))
+        found = _candidates(group.identity, linked)
         if not found and len(patients) == 1 and not _keys(group.identity):
             found = [] if differences(group.identity, patients[0].identity) else patients
         if len(found) > 1:

@@ -40,7 +40,7 @@ class Entry(NamedTuple):
         return split_reference(self.url)[1] if id is None else f"{self.resource['resourceType']}/{id}"
 
 # %% ../../nbs/lib/records/05_references.ipynb #7168c848
-NOTE_TYPES = ("DocumentReference", "DiagnosticReport")
+NOTE_TYPES = ("DocumentReference", "DiagnosticReport", "Composition")
 _KEPT_TYPES = (*NOTE_TYPES, "Binary", "Patient")
 
 

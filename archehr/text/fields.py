@@ -16,15 +16,18 @@ from .headings import is_clause, opens_with_action
 from .words import words
 
 # %% ../../nbs/lib/text/05_fields.ipynb #ed81a39b
-BETWEEN = r"[\s:#*=|.,()\u200b\ufeff–—-]{0,40}+"
+BETWEEN = r"[\s:#*=|.,()\[\u200b\ufeff–—-]{0,40}+"
 _NUMBER_WORD = r"[ _.-]{0,2}(?:number|num|nbr|no|id|#)"
 _MRN = (
     rf"(?:m\.?r\.?n|med(?:ical|\.)?[ _]?rec(?:ord|\.)?)(?:{_NUMBER_WORD})?(?: \(mrn\))?"
     rf"|mr(?:{_NUMBER_WORD}|(?=:\s*\d{{5}}))"
 )
-_OTHER_NUMBER = rf"(?:chart|health record|hospital|nhs|patient|pt|record|unit){_NUMBER_WORD}"
+_OTHER_NUMBER = (
+    rf"(?:chart|health record|hosp(?:ital|\.)?|patient|pt|record|unit|ur){_NUMBER_WORD}|(?:chi|nh[is]"
+    rf"|urn)(?:{_NUMBER_WORD})?"
+)
 NUMBER_LABEL = rf"(?<![^\W_])(?i:(?P<mrn>{_MRN})|(?P<other>{_OTHER_NUMBER}))(?![a-z])"
-BIRTH_LABEL = r"\b(?i:d\.?o\.?b\b|date of birth|birth[ _]?date|born(?=:))"
+BIRTH_LABEL = r"\b(?i:(?-i:Born)(?: on)?|d\.?o\.?b\b|date of birth|birth[ _]?date|born(?=:))"
 _RELATIVE = re.compile(
     r"(?i)\b(mother|mom|maternal|father|donor|spouse|guarantor|subscriber|insured|twin)\W{0,2}s?\s\Z"
 )
@@ -58,7 +61,7 @@ def record_numbers(text: str) -> dict[str, list[str]]:
     numbers: dict[str, dict[str, str]] = {}
     for found in _own(_NUMBER, text):
         if sum(map(str.isdigit, found["value"])) >= LEAST_DIGITS:
-            kind = "mrn" if found["mrn"] else found["other"][0].lower()
+            kind = "mrn" if found["mrn"] else found["other"][:3].lower()
             numbers.setdefault(kind, {}).setdefault(plain_number(found["value"]), " ".join(found["value"].split()))
     return {kind: list(written.values()) for kind, written in numbers.items()}
 
@@ -79,8 +82,8 @@ _NAME_WORD = (
 )
 NAME = rf"{_NAME_WORD}(?:(?:, ?| ){_NAME_WORD}){{1,4}}(?! [a-z]{{3}})"
 _FIELD_START = r"(?:^|(?<=[|;*\t])|(?<=[ |;/] ))"
-_PATIENT_LABEL = r"(?:patient|pt\.?|client|resident)(?:['’]s)?[ _]?name|patient|pt|client"
-_AFTER_NAME_LABEL = r"\*{0,2}(?: ?[:\t|]| {2})[\s*|]{0,40}+"
+_PATIENT_LABEL = r"(?:patient|pt\.?|client|resident)(?:['’]s)?[ _]?name|name of patient|patient|pt|client"
+_AFTER_NAME_LABEL = r"\*{0,2}(?: ?[:\t|]| {2}| [-–] )[\s*|]{0,40}+"
 _PATIENT_NAME = re.compile(rf"(?m){_FIELD_START}(?i:{_PATIENT_LABEL}){_AFTER_NAME_LABEL}({NAME})")
 _ANY_NAME = re.compile(rf"(?m){_FIELD_START}(?i:{_PATIENT_LABEL}|full name|name|re){_AFTER_NAME_LABEL}({NAME})")
 _NOT_A_PERSON = re.compile(
@@ -91,9 +94,21 @@ _NOT_A_PERSON = re.compile(
 )
 
 
+_NAME_PARTS = [
+    re.compile(rf"(?i:{label}){_AFTER_NAME_LABEL}({_NAME_WORD})")
+    for label in ("(?:first|given) ?name|forenames?", "(?:last|family) ?name|surname")
+]
+_LOWER_CASE_NAME = re.compile(
+    r"\A\s*(?i:patient name|name|patient): +((?![a-z]+(?:ing|ed|s)\b)[a-z'-]{2,},? [a-z'-]{2,})(?=\n|$|\s\s)"
+)
+
+# %% ../../nbs/lib/text/05_fields.ipynb #8c4fba12
 def patient_names(text: str, is_opening: bool = False) -> list[str]:
     "Each name that `text` labels as the patient's."
     names = dict.fromkeys((_ANY_NAME if is_opening else _PATIENT_NAME).findall(text))
+    if is_opening and (parts := [found[1] for part in _NAME_PARTS if (found := part.search(text))]):
+        return [" ".join(parts), *names]
+    names |= dict.fromkeys(_LOWER_CASE_NAME.findall(text))
     return [name for name in names if not _NOT_A_PERSON.search(name)]
 
 # %% ../../nbs/lib/text/05_fields.ipynb #b8fcee15
@@ -110,12 +125,12 @@ def name_beside_birth(opening: str) -> str:
 _CLERICAL = (
     r"acc(?:oun)?t|accession|address|adm|admi(?:t|tted|ssion)|age|attending|author|bed|clinic"
     r"|collected|csn|d/c|dates?|department|dict"
-    r"|discharged?|dos|encounter|entry|facility|fax|fin|gender|insurance|location|name|pcp|phone"
+    r"|discharged?|do[ads]|forenames?|surname|encounter|entry|facility|fax|fin|gender|insurance|location|name|pcp|phone"
     r"|physician|printed|provider"
     r"|re|referring|reported|room|service|sex|tel|time|title|unit|visit"
 )
 _CLERICAL_FIELD = re.compile(
-    rf"(?i)\W{{0,3}}(?:(?:[a-z]+ )?(?:{_CLERICAL})(?: (?:no\.?|number|#|id|by|type|date|time))?"
+    rf"(?i)\W{{0,3}}(?:(?:[a-z'’]+ )?(?:{_CLERICAL})(?:[ /](?:no\.?|number|#|id|by|type|date|time))?"
     rf"|dates?[ /][\w /]{{1,20}})\*{{0,2}}[:#]"
 )
 _BEFORE_DATE = rf"(?i:(?:{_CLERICAL}|exam|study|seen|of|on|(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*)[ :,.*]{{1,4}})"
@@ -124,10 +139,12 @@ _DATED_LINE = re.compile(
     rf"\W{{0,3}}{_BEFORE_DATE}{{0,4}}{DATE}{_TIME}\W{{0,3}}(?:$|(?<=[(|;])|[\w ]{{1,20}}:|[A-Z][a-z]+\b)"
 )
 _CLINICAL_WORDS = re.compile(
-    r"(?i)\d ?(?:mg|mcg|g|ml|units?|%)(?!\w)|\b(?:diagnos[ei]s|reason|next|follow|due|labs?|last|surgery|edd|lmp)\b"
+    r"(?i)\d ?(?:mg|mcg|g|ml|units?|%)(?!\w)|\b(?:diagnos[ei]s|reason|next|follow|due|labs?"
+    r"|last(?! name)|allerg\w+|edd|lmp)\b"
 )
 _SIGNATURE = re.compile(
-    r"(?i)(?:electronically |e-|co)?(?:signed|dictated|transcribed|authenticated)(?: by|:)|page \d+(?: of \d+)?$"
+    r"(?i)(?:electronically |e-|co)?(?:signed|dictated|transcribed|authenticated)(?: by|:)"
+    r"|[\w&/ ]{1,30} by .{1,50} at [\d/]{6,10} [\d:]+ [AP]M$|D: ?\d+/\d+/\d+.{0,12} T:|page \d+(?: of \d+)?$"
 )
 _PROSE = re.compile(r"(?<![\w/.])[a-z]{3,}\b(?![\w ]{0,12}:)")
 MOST_PROSE_WORDS, LONGEST_HEADER = 2, 250

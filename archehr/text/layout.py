@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 
-from .headings import is_heading, is_instruction
+from .headings import is_clause, is_heading, is_instruction, is_standard_section
 from .tables import Cell, is_delimited, nearest_column, split_cells
 
 # %% ../../nbs/lib/text/07_layout.ipynb #46b1c881
@@ -134,10 +134,11 @@ def _joined_cells(row: Block, line: Block) -> list[Cell]:
 # %% ../../nbs/lib/text/07_layout.ipynb #6864cf7b
 LABEL = re.compile(r"\*{0,2}[A-Z][\w/&()', -]{0,40}\*{0,2}:\*{0,2}(?=\s|$)")
 _UNFINISHED = re.compile(
-    r"(?:,|\b(?:The|No|Not|a|an|and|as|at|but|by|for|from|if|in|is|no|not|of|on|or|the|to|was|were|with|without))$"
+    r"(?:,|\b(?:The|No|Not|a|an|and|as|at|but|by|for|from|if|in|is|any|denied|denies|never|no|not|of"
+    r"|on|or|the|to|was|were|with|without))$"
 )
 _ONE_WORD_VALUE = re.compile(r"[:?]\s+\w+$")
-_SHORTEST_WRAPPED, _SURELY_WRAPPED, _RAGGED_EDGE, _SLACK = 30, 60, 15, 6  # In characters
+_SHORTEST_WRAPPED, _PROBABLY_WRAPPED, _SURELY_WRAPPED, _RAGGED_EDGE, _SLACK = 30, 50, 60, 15, 6  # In characters
 
 
 def _width(line: Block) -> int:
@@ -158,10 +159,11 @@ def _is_run_on(line: Block) -> bool:
 
 # %% ../../nbs/lib/text/07_layout.ipynb #60f6a512
 def _continues(line: Block, below: Block, width: int) -> bool:
-    is_title = (is_heading(below.text) or is_instruction(below.text)) and not _is_run_on(below)
-    if below.after_gap or below.level or below.cells or is_title or LABEL.match(below.text):
+    is_title = is_heading(below.text) or is_instruction(below.text) or is_standard_section(below.text)
+    if below.after_gap or below.level or below.cells or (is_title and not _is_run_on(below)) or LABEL.match(below.text):
         return False
     ending = line.text[-_SHORTEST_WRAPPED:]
+    ending = ending.lower() if line.text.isupper() and len(line.text) > _SHORTEST_WRAPPED else ending
     if _UNFINISHED.search(ending) and not _ONE_WORD_VALUE.search(ending) and not is_instruction(line.text):
         return not below.marker or (below.number is not None and not line.marker and below.number != 1)
     if below.marker or line.text.endswith(":") or is_heading(line.text) or is_instruction(line.text):
@@ -169,6 +171,9 @@ def _continues(line: Block, below: Block, width: int) -> bool:
     if _ONE_WORD_VALUE.search(ending) and not _is_run_on(below):
         return False
     is_full = 0 < width < _width(line) + len(below.text.split(maxsplit=1)[0]) + _SLACK
+    is_open_clause = is_clause(line.text) and line.text[-1].isalnum() and "." in below.text and not line.marker
+    if is_open_clause and _width(line) >= _PROBABLY_WRAPPED:
+        return True
     is_hanging = below.indent > line.indent and not line.level
     return is_full or (_is_run_on(below) and (is_hanging or _width(line) >= _SURELY_WRAPPED))
 

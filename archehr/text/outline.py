@@ -9,14 +9,16 @@ __all__ = ['Kind', 'Segment', 'outline', 'field_lines']
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
-from .fields import after_header, is_author, is_header
+from .dates import DATE
+from .fields import LONGEST_HEADER, after_header, is_author, is_header
 from .headings import is_clause, is_instruction, is_narrative, names_section, opens_with_action
 from .layout import LABEL, Block, split_blocks
 from .scopes import Scope, Scopes, Style, heading_style, only_names
 from .splitting import sentence_spans
-from .tables import is_head, read_row
+from .tables import is_head, read_row, split_cells
 
 # %% ../../nbs/lib/text/09_outline.ipynb #061f32da
 Kind = Literal["header", "heading", "statement"]
@@ -49,7 +51,8 @@ _MOST_HEADER_BLOCKS, _MOST_TITLE_WORDS = 30, 12
 
 
 def _is_unlabelled(block: Block, line: str) -> bool:
-    says_something = is_clause(line) or _SAYS_SOMETHING.search(line) or opens_with_action(line)
+    is_name = line.istitle() and line.startswith("The ")
+    says_something = (is_clause(line) and not is_name) or _SAYS_SOMETHING.search(line) or opens_with_action(line)
     return not block.marker and not says_something and len(line.split()) <= _MOST_TITLE_WORDS
 
 
@@ -77,7 +80,47 @@ def _opening(blocks: Sequence[Block], readings: Sequence[str]) -> set[int]:
             break
     return header
 
+# %% ../../nbs/lib/text/09_outline.ipynb #c28b9a46
+_FIELD_GAP = re.compile(rf"(?<![:\s])(?:\s*\t\s*|  +| \| )(?={LABEL.pattern})")
+_CELL_PAIR = re.compile(r"[A-Z][^\t\d]{0,30}\t[^\t]+")
+
+
+def _field_places(block: Block) -> list[tuple[int, int]]:
+    text, pairs = block.text, list(_CELL_PAIR.finditer(block.text))
+    if "\t".join(pair[0] for pair in pairs) == text and re.search(rf"\t(?:{DATE}|\d{{4}})", text):
+        return [pair.span() for pair in pairs]
+    if "\t" in text and not LABEL.match(text):
+        return []
+    edges = [0, *(edge for gap in _FIELD_GAP.finditer(text) for edge in gap.span()), len(text)]
+    return list(zip(edges[::2], edges[1::2], strict=True))
+
+
+def _fields(block: Block) -> list[Block]:
+    if len(block.text) > LONGEST_HEADER or "\n" in block.text or block.marker or block.is_underlined:
+        return [block]
+    fields = [
+        Block(block.start + start, block.start + end, block.text[start:end]) for start, end in _field_places(block)
+    ]
+    if len(fields) < 2 or not any(is_header(re.sub(":?\t", ": ", each.text), is_opening=True) for each in fields):
+        return [block]
+    for each in fields:
+        each.cells = split_cells(each.text) if "\t" in each.text else ()
+    return [replace(fields[0], after_gap=block.after_gap), *fields[1:]]
+
+# %% ../../nbs/lib/text/09_outline.ipynb #8bae0e81
+def _blocks(text: str) -> list[Block]:
+    blocks = split_blocks(text)
+    return [each for block in blocks[:_MOST_HEADER_BLOCKS] for each in _fields(block)] + blocks[_MOST_HEADER_BLOCKS:]
+
 # %% ../../nbs/lib/text/09_outline.ipynb #c6d7b2b9
+def _goes_on(head: Block, first: Block, above: Block, row: Block) -> bool:
+    "Whether `row`, which is after a gap, belongs to the table that has this `head` and `first` row."
+    if abs(len(row.cells) - len(head.cells)) > 1:
+        return False
+    numbers, numbers_above = ([cell.text[:1].isdigit() for cell in each.cells] for each in (row, above))
+    return first.after_gap or not above.cells or (numbers == numbers_above and any(numbers))
+
+# %% ../../nbs/lib/text/09_outline.ipynb #df05e1d4
 def _table_heads(blocks: Sequence[Block]) -> dict[int, int]:
     "For each row that has a head, the position of that head. A head has itself."
     heads: dict[int, int] = {}
@@ -93,7 +136,11 @@ def _table_heads(blocks: Sequence[Block]) -> dict[int, int]:
             is_marked = block.is_underlined and not (head is not None and blocks[at - 1].cells and not block.after_gap)
             if rows_below and (is_marked or is_head(block.cells, rows_below[0])):
                 head = at
-            elif head is not None and block.after_gap and abs(len(block.cells) - len(blocks[head].cells)) > 1:
+            elif (
+                head is not None
+                and block.after_gap
+                and not _goes_on(blocks[head], blocks[head + 1], blocks[at - 1], block)
+            ):
                 head = None
         elif head is None and below and below.cells and is_head(block.cells, below.cells):
             head = at
@@ -184,10 +231,16 @@ def _heading(block: Block, style: Style, scopes: Scopes, paragraph: int) -> list
     return sentences
 
 # %% ../../nbs/lib/text/09_outline.ipynb #2337f08a
+_DOSE = re.compile(r"(?i)\d ?(?:mg|mcg|g|units?|%)(?!\w)")
+
+
 def _body(block: Block, scopes: Scopes, paragraph: int) -> list[Segment]:
     like = Segment(block.start, block.end, "", paragraph=paragraph, **_under(scopes.over(block), block))
     sentences = list(_labelled(_sentences(block, like), block))
-    if sentences and block.marker:
+    is_drug_line = (
+        scopes.headings and _DOSE.search(block.text) and not is_clause(block.text) and not LABEL.match(block.text)
+    )
+    if sentences and (block.marker or (is_drug_line and len(sentences) == 1)):
         announces = block.text.endswith(":") or is_instruction(block.text)
         if announces:
             sentences[-1] = sentences[-1]._replace(kind="heading")
@@ -205,7 +258,7 @@ def _header_positions(blocks: Sequence[Block], readings: Sequence[str]) -> set[i
 # %% ../../nbs/lib/text/09_outline.ipynb #b2760800
 def outline(text: str) -> list[Segment]:
     "The header lines, headings, sentences and rows of a note, in order."
-    blocks, scopes, paragraph = split_blocks(text), Scopes(), 0
+    blocks, scopes, paragraph = _blocks(text), Scopes(), 0
     heads = _table_heads(blocks)
     readings = _readings(blocks, heads)
     header, segments, rows = _header_positions(blocks, readings), list[Segment](), dict[int | None, Segment]()
@@ -231,7 +284,7 @@ def outline(text: str) -> list[Segment]:
 # %% ../../nbs/lib/text/09_outline.ipynb #1d49fdcb
 def field_lines(text: str, header_only: bool = False) -> str:
     "The blocks of `text`, or only those of its header, one a line."
-    blocks = split_blocks(text)
+    blocks = _blocks(text)
     heads = _table_heads(blocks)
     readings = _readings(blocks, heads)
     kept = sorted(_header_positions(blocks, readings)) if header_only else range(len(blocks))

@@ -10,13 +10,23 @@ import re
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from .headings import is_clause, is_heading, is_instruction, is_narrative, names_section, opens_with_action
+from archehr.text.headings import (
+    is_clause,
+    is_heading,
+    is_instruction,
+    is_narrative,
+    is_standard_section,
+    names_section,
+    opens_with_action,
+)
 from .layout import LABEL, Block
 
 # %% ../../nbs/lib/text/08_scopes.ipynb #63ff1a18
 Style = Literal["action", "section", "marked", "capitals", "lead-in", "item", "field"]
 _MOST_WORDS, _LONGEST_HEADING = 10, 200
-_ANNOUNCES = re.compile(r"(?i)\b(the following|as follows|below|these (?:medic\w+|drugs|symptoms|signs))\b")
+_ANNOUNCES = re.compile(
+    r"(?i)\b(the following|as follows|below(?=\W?$)|these (?:medic\w+|drugs|symptoms|signs))\b[^.]*\.?$"
+)
 _STATES = re.compile(r"\d|\b(NO|NOT|NONE|NKD?A|CODE|DNR|DNI|NPO|NORMAL|NEGATIVE|POSITIVE|ALLERGY|ALLERGIC)\b")
 
 
@@ -27,12 +37,14 @@ def _opens_list(block: Block, below: Block) -> bool:
         )
     if below.cells:
         return block.after_gap and not block.text.endswith(".") and not is_clause(block.text)
-    return below.indent > block.indent and not below.after_gap
+    is_signed_value = re.match(r"[-+−]\d", below.text) and not re.search(r"\d", block.text)
+    return bool(is_signed_value or below.indent > block.indent) and not below.after_gap
 
 
 def _leads_in(block: Block, below: Block) -> bool:
     text = block.text
-    if text.rstrip("*").endswith(":") or (_ANNOUNCES.search(text[-_LONGEST_HEADING:]) and below.marker):
+    is_listed = below.marker or not (below.cells or is_clause(below.text) or below.text.endswith("."))
+    if text.rstrip("*").endswith(":") or (_ANNOUNCES.search(text[-_LONGEST_HEADING:]) and is_listed):
         return True
     is_short = len(text) <= _LONGEST_HEADING and len(text.split()) <= _MOST_WORDS and not re.search(r":\s", text)
     is_remark = text.endswith(".") and is_clause(text) and not opens_with_action(text)
@@ -64,10 +76,10 @@ def heading_style(block: Block, above: Block | None, below: Block | None) -> Sty
     is_set_off = text.isupper() or text.istitle() or text.endswith(":") or block.level or block.after_gap or not above
     if is_instruction(text) and below and (is_set_off or below.marker or not text.endswith(".")):
         return "action"
-    if names_section(text) and (is_set_off or (below and _opens_list(block, below))):
+    if names_section(text) and (is_set_off or is_standard_section(text) or (below and _opens_list(block, below))):
         return "section"
     if not below:
-        return None
+        return "marked" if block.level and not opens_with_action(text) else None
     is_led = _is_led(block, above, below)
     if opens_with_action(text):
         return "action" if is_led or block.level else None
@@ -125,20 +137,29 @@ class Scope:
         return not (is_list and starts_clause and block.text.endswith("."))
 
 # %% ../../nbs/lib/text/08_scopes.ipynb #5b1bba6d
+_DIRECTIONS = re.compile(
+    r"(?i)(?:take|inject|apply|inhale|use|place|give|instill|insert|chew|dissolve) (?:\d|½|(?:one"
+    r"|two|three|four|half)\b)"
+    r"|(?:commonly|also) known as|(?:generic drug|what changed|next dose\w*|last dose\w*|sig"
+    r"|directions|reason|for)[\w ]{0,12}:"
+)
+
+
 def _holds(parent: Scope, block: Block) -> bool:
     "Whether `block` is nested in an item or a field."
     own = parent.block
-    if block.indent > own.indent:
+    if block.indent > own.indent or (_DIRECTIONS.match(block.text) and not block.marker and parent.style == "item"):
         return True
     if parent.style == "field":
         is_phrase = not is_clause(block.text) and not LABEL.match(block.text)
         is_action = opens_with_action(own.text.partition(":")[0])
         return not block.after_gap and bool(block.marker or (is_action and is_phrase))
+    if not own.marker:
+        return False
     is_other_list = bool(block.marker) and (block.number is None) != (own.number is None)
     announces = own.text.endswith(":") or is_instruction(own.text)
-    if (
-        announces and block.marker == own.marker and not (parent.last and parent.last.indent > own.indent)
-    ):  # a flat list of bullets, some of which are headings
+    has_nested = parent.last and parent.last.indent > own.indent
+    if announces and block.marker == own.marker and not has_nested:  # a flat list, where some bullets are headings
         return not (block.text.endswith(":") or opens_with_action(block.text) or is_clause(block.text))
     return block.indent == own.indent and is_other_list and (own.number is not None or announces)
 
@@ -209,7 +230,8 @@ class Scopes:
         while self.open and self.open[-1].style in ("item", "field") and not _holds(self.open[-1], block):
             self.open.pop()
         headings = self.headings
-        if headings and not headings[-1].governs(block):
+        is_nested = len(self.open) > len(headings)
+        if headings and not is_nested and not headings[-1].governs(block):
             headings[-1].remarks += 1
             self.open = headings[:-1] if headings[-1].remarks > _MOST_REMARKS or headings[-1].lists(block) else headings
             return headings[:-1]

@@ -23,7 +23,8 @@ _SHORTENED = (
     "|disp|dx|elev|esp|est|eval|excl"
     "|gen|hosp|hx|inc|incl|incr|inf|inj|int|lat|lt|max|med|mod|neg|neuro|ortho|pos|poss|prev|prob"
     "|pt|rec|ref|rt|rx|sched|sev"
-    r"|sig|soln|sup|surg|susp|temp|tx|w|wt|p\.o|i\.v|i\.m|s\.c|s\.q|s\.l|p\.r"
+    r"|ant|cerv|chr|diast|evid|ext|periph|post|pulm|r/o|resp|syst|vit|sig|soln|sup|surg|susp|temp|tx"
+    r"|w|wt|p\.o|i\.v|i\.m|s\.c|s\.q|s\.l|p\.r"
 )
 _UNITS = (
     r"q\.?\s?\d{1,2}\s?h|tabs?|caps?|mg|mcg|ml|meq|gtts?|tsp|tbsp|oz|lbs?|hrs?|min|wks?|mos?|yrs?"
@@ -49,6 +50,8 @@ def _masked(text: str) -> str:
     flat = re.sub(r"\s", " ", text)
     flat = re.sub(r"([.!?])[\"”)\]']", r"x\1", flat)
     flat = _NEVER_LAST.sub(lambda found: "X" * len(found[0]), flat)
+    if flat[:1].isupper():  # where sentences start with a capital, a stop before a small letter is an abbreviation's
+        flat = re.sub(r"(?<=[a-z])\.(?= +[a-z]+\b)", "x", flat)
     flat = _DOTTED.sub(_masked_abbreviation, flat)
     # sentencex would take "vitamin D." for an initial.
     return re.sub(r"\w{1,5}\.(?= +[A-Z_])", lambda found: "x" * (len(found[0]) - 1) + "!", flat)

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from .dates import DATE
+from .headings import is_instruction
 
 # %% ../../nbs/lib/text/06_tables.ipynb #b33bb984
 class Cell(NamedTuple):
@@ -60,7 +61,11 @@ _MOST_HEAD_WORDS = 5
 
 
 def _names_column(text: str) -> bool:
-    return bool(_COLUMN_NAME.search(text)) and len(text.split()) <= _MOST_HEAD_WORDS and not re.search(r"\d|: ", text)
+    return (
+        bool(_COLUMN_NAME.search(text) or is_instruction(text))
+        and len(text.split()) <= _MOST_HEAD_WORDS
+        and not re.search(r"\d|: ", text)
+    )
 
 # %% ../../nbs/lib/text/06_tables.ipynb #d6697381
 def is_head(cells: Sequence[Cell], below: Sequence[Cell]) -> bool:
@@ -69,7 +74,7 @@ def is_head(cells: Sequence[Cell], below: Sequence[Cell]) -> bool:
     times = sum(bool(_POINT_IN_TIME.fullmatch(text)) for text in texts)
     names = sum(map(_names_column, texts))
     opens_as_head = not first or first.isupper() or _names_column(first) or _POINT_IN_TIME.fullmatch(first)
-    is_dated_field = len(texts) == 2 and re.search(r"(?i)date|dob|dos|admission|discharge", first)
+    is_dated_field = len(texts) == 2 and first and not re.search(r"(?i)test|lab|component|vital|cbc|[bc]mp", first)
     if times and opens_as_head and not is_dated_field:
         names += times
     is_words_over_numbers = len(others) > 1 and not re.search(r"\d|:", "".join(texts))

@@ -176,3 +176,12 @@ def test_real_cda(shared, name, day, quoted):
     file = shared / f"notes/documents/{name}.xml"
     assert [note.date for note in read_record(file)] == [day]
     assert any(quoted in quote for quote in read_quotes(file))
+
+
+def test_an_asterisk_between_numbers_is_not_emphasis():
+    assert read_document(b"Take 2*5 mg or 3*5 mg.", "text/markdown").text == "Take 2*5 mg or 3*5 mg."
+
+
+def test_an_rtf_cell_that_is_merged_with_the_one_above_repeats_it():
+    rows = rb"\trowd\clvmgf\cellx1\cellx2 HOLD\cell Advil\cell\row\trowd\clvmrg\cellx1\cellx2\cell Aleve\cell\row"
+    assert quotes(read_document(rb"{\rtf1" + rows + b"}").text) == ["HOLD: Advil", "HOLD: Aleve"]

@@ -66,6 +66,16 @@ def test_another_note_settles_day_and_month(day, form):
         ("Date: 3 March 2026 10:15", "2026-03-03"),
         ("Date: 03/04/2026\nDOB: 25/12/1950", "2026-04-03"),
         ("Date: 02/30/2026", ""),
+        ("Ann Lee\n03/19/1950", ""),
+        ("Follow-up appointment\nDate: 06/25/2026\n\nSigned: 03/19/2026", "2026-03-19"),
+        ("Admitted\t03/14/2026\tDischarged\t03/19/2026", "2026-03-19"),
+        ("Ann Lee MRN: 4455667   3/14/2026 - 3/19/2026   Mercy Hospital", "2026-03-19"),
+        ("DOA: 14/03/2026\nDOD: 19/03/2026", "2026-03-19"),
+        ("The Surgery\n12 High St\nLeeds\n\n19 March 2026\n\nDear Dr Patel,", "2026-03-19"),
+        ("Progress Notes by Bo Cruz, MD at 3/19/2026 10:15 AM", "2026-03-19"),
+        ("D: 03/19/2026 T: 03/20/2026", "2026-03-19"),
+        *((f"{label}: 03/19/2026", "2026-03-19") for label in ("Clinic date", "Exam Date/Time", "Result date")),
+        *((f"{label}: 03/19/2026", "2026-03-19") for label in ("Today's date", "Date of Surgery")),
     ],
 )
 def test_the_notes_own_date_is_chosen(header, expected):

@@ -12,7 +12,17 @@ from tests.support.notes import document
 LABELS = [
     *("MRN: ", "MRN ", "mrn=", "MRN#", "MRN No: ", "MR#: ", "MR # ", "M.R.N. ", "Medical Record #: ", "Med Rec No. "),
     *("Medical record number (MRN): ", "**MRN:** ", "**MRN**: ", "MRN:\u00a0", "MRN:\n", "MRN\t", "| MRN | ", "MRN - "),
-    *("Patient ID: ", "NHS number: ", "Hospital No: ", "Unit No:   ", "(MRN "),
+    *(
+        "Patient ID: ",
+        "NHS number: ",
+        "Hospital No: ",
+        "Unit No:   ",
+        "(MRN ",
+        "MRN: [",
+        "CHI: ",
+        "URN: ",
+        "Hosp. No. ",
+    ),
 ]
 
 
@@ -50,6 +60,11 @@ def test_record_numbers_are_compared_however_they_are_written(labels, number, se
         ("MRN: 4455667\nPatient: Ann Lee", "MRN: 4455667\nPatient: Bob Cruz", "the names"),
         ("MRN: 4455667  DOB: 3/14/55", "MRN: 4455667  DOB: 5/2/80", "the birth dates"),
         ("Name\tMRN\nAnn Lee\t4455667", "Name\tMRN\nAnn Lee\t9988776", "the record numbers"),
+        ("Last Name: Lee\nFirst Name: Ann", "Surname: Cruz\nForename: Bob", "the names"),
+        ("Patient: ann lee", "Patient - Bob Cruz", "the names"),
+        ("Name of patient: Ann Lee", "Name: Bob Cruz", "the names"),
+        ("Born 6 May 1961", "DOB: 3/14/55", "the birth dates"),
+        ("Name: Ann Lee  DOB: 3/14/55  MRN: 4455667", "Name: Ann Lee  DOB: 3/14/55  MR# 9988776", "the record numbers"),
         ("MRN: A4455667", "MRN: B4455667", "the record numbers"),
     ],
 )
@@ -62,6 +77,7 @@ def test_notes_that_disagree_are_refused_with_what_differs(one, other, differenc
     ("one", "other"),
     [
         ("Patient: Lee, Ann M.  DOB: 03/04/1955", "Name: Ms. Ann Lee  DOB: 4 March 1955"),
+        ("Name: Ann Lee  DOB: 3/14/55  NHS No: 943 476 5919", "Name: Ann Lee  DOB: 3/14/55  Hospital No: K123456"),
         ("Patient: José Peña", "PATIENT: PENA, JOSE"),
         ("MRN: 4455667 64 M", "MRN 004455667 2026-03-09"),
         ("MRN: 4455667\nPatient: Robert Cruz", "MRN: 4455667\nPatient: Bob Cruz"),

@@ -174,3 +174,11 @@ def test_a_malformed_resource_is_read_or_gets_a_message(fields):
         assert str(error).encode()
     else:
         assert all(bool(note.text) != bool(note.problem) and note.label.encode() for note in notes)
+
+
+def test_a_conclusion_and_a_compositions_sections_are_read():
+    report = {"resourceType": "DiagnosticReport", "presentedForm": [{"data": encoded("CT done. No PE.")}]}
+    assert read_quotes(report | {"conclusion": "No PE."}) == ["CT done.", "No PE."]
+    assert read_quotes(report | {"conclusion": "A nodule."})[-1] == "A nodule."
+    section = {"title": "Stop", "text": {"div": "<div>Warfarin</div>"}}
+    assert read_quotes({"resourceType": "Composition", "section": [section]}) == ["Stop: Warfarin"]

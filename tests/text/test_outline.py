@@ -144,12 +144,59 @@ def test_every_item_has_its_heading_however_the_list_is_typed(heading, colon, ma
         ("Clinic note\nAnn Lee\nMRN 4455667\nWell.\nPage 1 of 2\nMRN 4455667\nBo Cruz, MD", ["Well."]),
         ("MRN: 4455667. Stop warfarin.", ["Stop warfarin."]),
         ("Well.\n\nNext appointment:\nDate: 11/16/2026", ["Well.", "Next appointment: Date: 11/16/2026"]),
+        (
+            "Stop taking:\nAdvil\nMedications at discharge\nLasix",
+            ["Stop taking: Advil", "Medications at discharge: Lasix"],
+        ),
+        (
+            "Family History:\nGout\nPast medical history\nAsthma",
+            ["Family History: Gout", "Past medical history: Asthma"],
+        ),
+        ("STOP\nAdvil\nAll pain medications\nAleve", ["STOP: Advil", "STOP: All pain medications", "STOP: Aleve"]),
+        (
+            "STOP\nAdvil\n\nASK your doctor about these\nfish oil",
+            ["STOP: Advil", "ASK your doctor about these: fish oil"],
+        ),
+        (
+            "STOP:\nThinners:\n- Plavix\nPain medicines:\n- Advil",
+            ["STOP: Thinners: Plavix", "STOP: Pain medicines: Advil"],
+        ),
+        ("Medicines stopped in hospital\nRamipril 5mg", ["Medicines stopped in hospital: Ramipril 5mg"]),
+        ("What should I stop taking?\n- Advil", ["What should I stop taking?: Advil"]),
+        ("Pertinent negatives\nFever\nChills", ["Pertinent negatives: Fever", "Pertinent negatives: Chills"]),
+        ("Hold these drugs for now.\nAdvil 1 g", ["Hold these drugs for now: Advil 1 g"]),
+        ("Base excess:\n-4.2\nNet fluid\n-1.5 L", ["Base excess: -4.2", "Net fluid", "Net fluid: -1.5 L"]),
+        (
+            "STOP\nAdvil 1 g\nTake 1 daily.\nAleve 2 g",
+            ["STOP: Advil 1 g", "STOP: Advil 1 g: Take 1 daily.", "STOP: Aleve 2 g"],
+        ),
+        (
+            "Test\tResult\nINR\t4\n\nSTOP\tKEEP taking\nAdvil\tLasix",
+            ["Test: INR; Result: 4", "STOP: Advil; KEEP taking: Lasix"],
+        ),
+        ("Test\tResult\nINR\t4\n\nPenicillin\thives", ["Test: INR; Result: 4", "Penicillin: hives"]),
+        ("MRN: 4455667    Allergies: Penicillin\nDate: 3/19/26  INR: 4.8", ["Allergies: Penicillin", "INR: 4.8"]),
+        ("DOB\t01/15/1950\tAllergies\tPenicillin", ["Allergies: Penicillin"]),
         ("Patient: Reports chest pain", ["Patient: Reports chest pain"]),
         ("3/9/26 stopped warfarin\n3/12/26 INR 1.1", ["3/9/26 stopped warfarin", "3/12/26 INR 1.1"]),
     ],
 )
 def test_a_quote_carries_what_governs_it_and_no_more(text, expected):
     assert quotes(text) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "THE LUNGS ARE CLEAR AND THERE IS NO EVIDENCE OF\nPNEUMOTHORAX OR EFFUSION.",
+        "We discussed bleeding risk at length and she was told not to take\nEliquis until she is seen.",
+        "No pulm. embolism.",
+        "Stool was negative for C. diff. toxin.",
+        "Do not take Vit. K supplements.",
+    ],
+)
+def test_a_negation_is_never_cut_from_what_it_denies(text):
+    assert quotes(text) == [" ".join(text.split())]
 
 
 @pytest.mark.parametrize("text", ["Left foot N/V intact", "Cr 2.4 from b/l 1.1", "S/P catheter changed", "No TID seen"])
