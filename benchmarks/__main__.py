@@ -3,6 +3,9 @@
 import sys
 from importlib import import_module
 
+from archehr.models.hardware import precision
+from benchmarks.common import processor
+
 EVERY = (
     "scoring",
     "sweeps",
@@ -16,6 +19,7 @@ EVERY = (
     "finetuning",
 )
 
+print(f"{processor()}. Models run in {precision()}.")
 for name in sys.argv[1:] or EVERY:
     module = import_module(f"benchmarks.{name}")
     print(module.__doc__, flush=True)

@@ -1,6 +1,7 @@
 """Timing, a fresh cache, and one line for each result."""
 
 import os
+import subprocess
 import time
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,6 +10,7 @@ from unittest.mock import patch
 
 import archehr
 from archehr.data import SAMPLE
+from tests.support.command import ROOT
 
 
 def timed(work):
@@ -22,6 +24,20 @@ def scratch():
     """An empty folder, and an empty cache inside it."""
     with TemporaryDirectory() as folder, patch.dict(os.environ, ARCHEHR_CACHE=f"{folder}/cache"):
         yield Path(folder)
+
+
+def processor():
+    """The processor's name, its cores, and those of its instructions that matter here."""
+    facts = dict(map(str.strip, line.split(":", 1)) for line in Path("/proc/cpuinfo").read_text().splitlines() if line)
+    flags = sorted({"avx2", "avx512f", "avx512_bf16", "avx512_vnni", "amx_bf16"} & set(facts.get("flags", "").split()))
+    name = f"{facts.get('model name')} (family {facts.get('cpu family')}, model {facts.get('model')})"
+    return f"{name}, {len(os.sched_getaffinity(0))} cores, with {', '.join(flags)}"
+
+
+def make(*arguments):
+    """What a make target prints."""
+    command = ["make", "--silent", *arguments]
+    return subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, check=True, text=True).stdout
 
 
 def report(what, seconds, remark=""):

@@ -1,56 +1,65 @@
-"""hf: beside a plain `generate` loop and llama.cpp: 40 answers from SmolLM2-360M, greedy, in float32."""
+"""hf: beside vLLM and llama.cpp at Q8_0: 16 greedy answers, with each model already loaded."""
 
-import time
-
-import torch
-from transformers import AutoModelForCausalLM, AutoTokenizer
+import json
+import sys
 
 import archehr
-from benchmarks.common import report, scratch, timed
-from tests.support.data import many_cases
+from archehr.data import KEY_NAME, SAMPLE
+from archehr.models.engines import unload_engine
+from benchmarks.common import make, report, scratch, timed
+from tests.support.data import copy_split
 from tests.support.llama import llama_server
 
-MODEL, MAX_TOKENS, ENOUGH_WORDS = "HuggingFaceTB/SmolLM2-360M-Instruct", 160, 80
+MODELS = ("SmolLM2-360M-Instruct", "SmolLM2-1.7B-Instruct")
+METHODS = {"zero-shot": "constrained", "few-shot": "few_shot"}
+CASES, WARM_UP, SLOTS, SLOT_TOKENS, KV_CACHE_GB = "21-36", "40", 16, 4096, 6
+OPTIONS = {"temperature": 0, "max_tokens": 160}
 
 
-def plain_loop(conversations):
-    """Returns the replies, and the time that went on words beyond the limit, which archehr doesn't write."""
-    tokenizer = AutoTokenizer.from_pretrained(MODEL)
-    model = AutoModelForCausalLM.from_pretrained(MODEL, dtype="float32")
-    replies, beyond_limit = [], 0
-    for messages in conversations:
-        inputs = tokenizer.apply_chat_template(messages, add_generation_prompt=True, return_tensors="pt")
-        start, times_past_limit = inputs["input_ids"].shape[1], []
+def answering(model, **limits):
+    """For each method: the time, and the tokens read and written."""
+    results = {}
+    with scratch() as folder:
+        data = copy_split(folder / "data", "test")
+        (data / KEY_NAME).unlink()  # so that nothing is scored
 
-        def watch(ids, scores, start=start, times=times_past_limit):
-            if len(tokenizer.decode(ids[0, start:]).split()) > ENOUGH_WORDS:
-                times.append(time.perf_counter())
-            return torch.tensor([False])
+        def answer(method, cases):
+            arguments = {"cases": cases, "options": OPTIONS, "out": folder / f"{method}-{cases}"}
+            return archehr.run("answer", data, method, model, SAMPLE / "dev", **arguments, **limits)
 
-        ids = model.generate(**inputs, max_new_tokens=MAX_TOKENS, do_sample=False, stopping_criteria=[watch])
-        beyond_limit += times_past_limit[-1] - times_past_limit[0] if times_past_limit else 0
-        replies.append(tokenizer.decode(ids[0, start:], skip_special_tokens=True).strip())
-    return replies, beyond_limit
+        answer(METHODS["zero-shot"], WARM_UP)
+        for name, method in METHODS.items():
+            seconds, run = timed(lambda method=method: answer(method, CASES))
+            calls = [call for trace in run.traces() for call in trace["calls"]]
+            results[name] = [seconds, *(sum(call[key] for call in calls) for key in ("input_tokens", "output_tokens"))]
+    unload_engine()
+    return results
+
+
+def in_vllms_environment(model):
+    output = make("in-vllm", f"KV_CACHE_GB={KV_CACHE_GB}", f"COMMAND=python -m benchmarks.generation '{model}'")
+    return json.loads(output.splitlines()[-1])
+
+
+def on_llama_cpp(name):
+    make(f".tools/{name}.Q8_0.gguf")
+    with llama_server(f"{name}.Q8_0", "--ctx-size", SLOTS * SLOT_TOKENS, "--parallel", SLOTS) as url:
+        return answering(f"openai:smollm2@{url}/v1", concurrency=SLOTS)
 
 
 def main():
-    with scratch() as folder:
-        data = many_cases(folder / "data", 40, with_key=False)
-        options = {"temperature": 0, "max_tokens": MAX_TOKENS}
+    for name in MODELS:
+        engines = {
+            "hf:": answering(f"hf:HuggingFaceTB/{name}"),
+            "vLLM": in_vllms_environment(f"vllm:HuggingFaceTB/{name}?enforce_eager=true&max_model_len={SLOT_TOKENS}"),
+            "llama.cpp": on_llama_cpp(name),
+        }
+        for method in METHODS:
+            for engine, results in engines.items():
+                seconds, read, written = results[method]
+                relative = f"{seconds / engines['hf:'][method][0]:.1f} times ours"
+                report(f"{name}, {method}, {engine}", seconds, f"{relative}; {read:,} tokens in, {written:,} out")
 
-        def answer(model, **limits):
-            return archehr.run("answer", data, "constrained", model, out=folder / "run", options=options, **limits)
 
-        ours, run = timed(lambda: answer(f"hf:{MODEL}"))
-        calls = [trace["calls"][0] for trace in run.traces()]
-        report("archehr, hf: (constrained)", ours, f"{sum(call['input_tokens'] for call in calls):,} prompt tokens")
-
-        plain, (replies, beyond_limit) = timed(lambda: plain_loop([call["messages"] for call in calls]))
-        same = sum(reply.startswith(call["text"]) for reply, call in zip(replies, calls, strict=True))
-        report("a plain generate loop", plain, f"{plain / ours:.1f} times ours; {same} of 40 replies the same")
-        stopped = plain - beyond_limit
-        report("the same loop, if it also stopped at the word limit", stopped, f"{stopped / ours:.1f} times ours")
-
-        with llama_server(MODEL.partition("/")[2], "--ctx-size", 8 * 2048, "--parallel", 8) as url:
-            served, _ = timed(lambda: answer(f"openai:smollm2@{url}/v1", concurrency=8))
-        report("archehr, openai: on llama.cpp with 8 slots", served, f"{served / ours:.1f} times ours")
+if __name__ == "__main__":
+    print(json.dumps(answering(sys.argv[1])))

@@ -29,6 +29,7 @@ website:
       - section: Manual
         contents:
           - docs/asking.md
+          - docs/records.md
           - docs/data.md
           - docs/running.md
           - docs/models.md

@@ -22,6 +22,7 @@ def isolated(tmp_path_factory):
             if name.startswith(("ARCHEHR_", "OPENAI_", "OPENROUTER_", "ANTHROPIC_", "AWS_")):
                 patch.delenv(name)
         patch.setenv("ARCHEHR_SETTINGS", str(home / "settings.ini"))
+        patch.setenv("ARCHEHR_DTYPE", "float32")  # so that results are the same on every machine
         for place in ("cache", "runs", "programs", "adapters"):
             patch.setenv(f"ARCHEHR_{place.upper()}", str(home / place))
         yield

@@ -15,6 +15,7 @@ from ..core.cache import open_store
 from ..core.files import digest
 from .activations import SIGNALS_VERSION
 from ..metrics.overlap import Numbers
+from ..models.hardware import precision, with_precision
 
 Item = TypeVar("Item")
 INNER_FOLDS, FACTORS = 4, (0.1, 0.3, 1.0)
@@ -72,6 +73,6 @@ def best_expected_f1(probabilities: Mapping[Item, float]) -> frozenset[Item]:
 # %% ../../nbs/lib/local/03_calibration.ipynb #814a45eb
 def cached_fit(signature: Sequence[object], fit: Callable[[], Numbers]) -> Numbers:
     "The weights that `fit` gives. It is called only if the cache has none for `signature`."
-    key = f"fit:{digest([SIGNALS_VERSION, *signature])}"
+    key = f"fit:{digest(with_precision(precision(), SIGNALS_VERSION, *signature))}"
     (stored,) = open_store().fill([key], lambda _: [fit().tobytes()])
     return np.frombuffer(stored)

@@ -15,7 +15,8 @@ from typing import Any
 
 from ..core.errors import InputError, ModelError
 from ..core.files import as_path
-from ..models.weights import Weights, batches_by_length, best_device, has_tokenizer, loading
+from ..models.hardware import batches_by_length, best_device, for_inference
+from ..models.weights import Weights, has_tokenizer, loading
 
 HUB_REPOSITORY, HUB_FILE, BACKBONE = "yzha/AlignScore", "AlignScore-base.ckpt", "FacebookAI/roberta-base"
 MAX_TOKENS = 512
@@ -61,6 +62,7 @@ def _load(checkpoint: Path, modified: int) -> tuple[Any, Any]:
         model = torch.nn.ModuleDict({"base_model": encoder, "tri_layer": head})
         if missing := model.load_state_dict(weights, strict=False).missing_keys:
             raise ModelError(f"{checkpoint}: not an AlignScore-base checkpoint: it has no {missing[0]}.")
+        for_inference(encoder.to(best_device()))  # in float32, as the official metric is
         return AutoTokenizer.from_pretrained(BACKBONE), model.to(best_device()).eval()
 
 # %% ../../nbs/lib/metrics/04_alignscore.ipynb #43687608

@@ -12,7 +12,8 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-from ..models.weights import Weights, batches_by_length, best_device
+from ..models.hardware import batches_by_length, best_device, for_inference
+from ..models.weights import Weights
 
 # bert-score finds its baseline under this name only, not under `distilbert/...`.
 BERTSCORE_MODEL, BERTSCORE_LAYER = "distilbert-base-uncased", 4
@@ -24,7 +25,11 @@ def _scorer() -> Any:
     with Weights.find(BERTSCORE_MODEL).loading():
         from bert_score import BERTScorer
 
-        return BERTScorer(BERTSCORE_MODEL, BERTSCORE_LAYER, lang="en", rescale_with_baseline=True, device=best_device())
+        scorer = BERTScorer(
+            BERTSCORE_MODEL, BERTSCORE_LAYER, lang="en", rescale_with_baseline=True, device=best_device()
+        )
+        for_inference(scorer._model)  # in float32, as the official metric is
+        return scorer
 
 # %% ../../nbs/lib/metrics/03_bertscore.ipynb #d4d7c01a
 def _embed(texts: Sequence[str]) -> dict[str, tuple[Any, Any, Any]]:

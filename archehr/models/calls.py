@@ -89,6 +89,10 @@ class Backend(ABC):
         "What tells this model from every other, in the cache and in a run's record."
         return str(self.spec)
 
+    def earlier_identities(self) -> list[object]:
+        "Other identities under which the cache may hold this model's replies."
+        return []
+
     def trained_on(self) -> set[str]:
         "The hashes of the cases that archehr trained this model on."
         return set()

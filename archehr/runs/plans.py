@@ -24,6 +24,7 @@ from ..core.settings import setting
 from ..data import SAMPLE, CaseIds, Dataset, default_pool, load
 from ..data.tasks import Task, get_task
 from ..metrics.scoring import Scorer
+from ..models.hardware import best_device, precision
 from ..models.lm import ModelChoice, model_list
 from ..models.specs import Options, read_options
 from .assembly import assemble
@@ -149,6 +150,7 @@ def plan_run(
         "description": main.describe(),
         **facts,
         "programs": {str(program.file): digest(program.prompts)[:16] for program in tuned},
+        "hardware": {"device": best_device(), "dtype": precision()},
         "versions": {"archehr": __version__, "python": platform.python_version()} | {n: version(n) for n in _LIBRARIES},
     }
     return Plan(dataset, len(dataset) == len(everything), context, main, fallback_method, scorer, provenance)

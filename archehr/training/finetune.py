@@ -20,9 +20,10 @@ from ..core.settings import setting
 from ..data import SAMPLE, CaseIds, Dataset, load
 from ..data.tasks import Task, get_task, split_cases, without_cases
 from ..models.engines import InProcess, unload_engine
+from ..models.hardware import best_device
 from ..models.lm import ModelChoice, model_list
 from ..models.specs import Options, Spec, read_options
-from ..models.weights import ADAPTER_FORMAT, TRAINING_RECORD, best_device
+from ..models.weights import ADAPTER_FORMAT, TRAINING_RECORD
 from ..runs.assembly import assemble
 from .adapters import CHECKPOINTS, CURVES, Adapter, plot_curves
 from .pairs import Pair, load_extra, preferences, references, teacher_labels

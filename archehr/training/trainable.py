@@ -17,7 +17,8 @@ from transformers import AutoConfig, AutoModelForCausalLM, BitsAndBytesConfig, M
 from transformers.pytorch_utils import Conv1D
 
 from ..core.errors import say
-from ..models.weights import Weights, best_device
+from ..models.hardware import keep_freed_memory, precision
+from ..models.weights import Weights
 from .recipes import Recipe
 
 # %% ../../nbs/lib/training/04_trainable.ipynb #2195702d
@@ -32,7 +33,7 @@ def fused_experts(model: Any) -> list[tuple[Any, str]]:
 
 # %% ../../nbs/lib/training/04_trainable.ipynb #f5b97ddf
 def half_precision() -> bool:
-    return best_device() == "cuda" and torch.cuda.is_bf16_supported()
+    return precision() == "bfloat16"
 
 
 def _quantization(weights: Weights, recipe: Recipe, dtype: torch.dtype) -> Any:
@@ -47,6 +48,7 @@ def _quantization(weights: Weights, recipe: Recipe, dtype: torch.dtype) -> Any:
 def load_trainable(weights: Weights, recipe: Recipe) -> Any:
     "The model as `recipe` trains it, with its adapter if it has one already."
     dtype, processes = torch.bfloat16 if half_precision() else torch.float32, PartialState()
+    keep_freed_memory()
     is_spread = processes.num_processes == 1 and torch.cuda.device_count() > 1  # one copy over all of the GPUs
     with weights.loading():
         model = AutoModelForCausalLM.from_pretrained(

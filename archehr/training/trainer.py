@@ -24,7 +24,8 @@ from trl import DPOConfig, DPOTrainer, SFTConfig, SFTTrainer
 from ..core.errors import InputError, ModelError, say
 from ..core.progress import progress
 from ..models.engines import load_tokenizer
-from ..models.weights import Weights, best_device
+from ..models.hardware import best_device
+from ..models.weights import Weights
 from .adapters import CHECKPOINTS
 from .pairs import Pair
 from .recipes import Recipe
