@@ -76,8 +76,10 @@ $(LLAMA):
 .tools/quarto:
 	$(call conda_install,quarto,quarto>=1.9)
 
-.tools/%.Q8_0.gguf: .tools/%.gguf | $(LLAMA)
-	$(dir $(LLAMA))llama-quantize $< $@ Q8_0 >/dev/null 2>&1
+.tools/%.Q8_0.gguf: | $(READY) $(LLAMA)
+	$(BIN)/python scripts/smollm_to_gguf.py HuggingFaceTB/$* $@.float32
+	$(dir $(LLAMA))llama-quantize $@.float32 $@ Q8_0 >/dev/null
+	rm $@.float32
 
 .tools/%.gguf: | $(READY)
 	mkdir -p .tools

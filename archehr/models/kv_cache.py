@@ -43,19 +43,19 @@ class PaddedBatch:
             logits_to_keep=1,
         )
         self.cache = output.past_key_values
-        return torch.as_tensor(output.logits[:, -1])
+        return torch.as_tensor(output.logits[:, -1:])
 
     def drop(self, row: int) -> None:
         self.rows[row] = self.rows[-1]
         self.rows.pop()
 
-    def step(self, tokens: Tokens) -> None:
+    def step(self, tokens: list[Tokens]) -> None:
         if len(self.rows) < len(self.mask):
             kept = torch.tensor(self.rows, device=self.model.device)
             self.cache.reorder_cache(kept)
             self.mask, self.rows = self.mask[kept], list(range(len(kept)))
         self.mask = torch.cat([self.mask, torch.ones_like(self.mask[:, :1])], dim=1)
-        self.logits = self._forward([[token] for token in tokens])
+        self.logits = self._forward(tokens)
 
 # %% ../../nbs/lib/models/16_kv_cache.ipynb #21683249
 PLAIN_ATTENTION = "archehr_shared_prefix"
@@ -100,25 +100,27 @@ class _KeysAndValues:
         keys, values = torch.cat([self.shared[layer], own], dim=2)[:, None]
         return torch.as_tensor(causal_attention(query, keys, values, scale))
 
-    def make_room(self) -> None:
-        if max(self.lengths) == self.capacity:
+    def make_room(self, count: int) -> None:
+        if max(self.lengths) + count > self.capacity:
             self.capacity += GROWTH
             for layer, own in self.own.items():
                 self.own[layer] = pad(own[:, : len(self.lengths)], (0, 0, 0, GROWTH))
 
 # %% ../../nbs/lib/models/16_kv_cache.ipynb #6d3040e3
-def _step_attention(stored: _KeysAndValues, device: torch.device) -> Attend:
-    stored.make_room()
-    rows, lengths = torch.arange(len(stored.lengths), device=device), torch.tensor(stored.lengths, device=device)
-    unwritten = torch.arange(stored.capacity, device=device) > lengths[:, None, None, None]
+def _step_attention(stored: _KeysAndValues, count: int, device: torch.device) -> Attend:
+    stored.make_room(count)
+    rows = torch.arange(len(stored.lengths), device=device)[:, None]
+    places = torch.tensor(stored.lengths, device=device)[:, None] + torch.arange(count, device=device)
+    unwritten = torch.arange(stored.capacity, device=device) > places[:, None, None, :, None]
 
     def attend(layer: int, query: Tensor, new: Tensor, scale: float) -> Tensor:
         own = stored.own[layer][:, : len(rows)]
-        own[:, rows, :, lengths] = new[:, :, :, 0].transpose(0, 1)
+        own[:, rows, :, places] = new.permute(1, 3, 0, 2, 4)
         (keys, values), (shared_keys, shared_values) = own, stored.shared[layer]
         # The query heads that share a key head go through it together.
         grouped = (query * scale).reshape(len(rows), keys.shape[1], -1, keys.shape[3])
-        own_scores = (grouped @ keys.mT).masked_fill_(unwritten, -torch.inf)
+        own_scores = grouped @ keys.mT
+        own_scores.unflatten(2, (-1, count)).masked_fill_(unwritten, -torch.inf)
         shared_scores = torch.einsum("rhgw,hpw->rhgp", grouped, shared_keys)
         weights = torch.cat([shared_scores, own_scores], dim=-1).softmax(-1)
         on_shared, on_own = weights.split([shared_keys.shape[1], stored.capacity], dim=-1)
@@ -145,12 +147,12 @@ class SharedPrefixBatch:
             logits.append(self._forward([tail[known:]], [self.shared_length + known], attend))
         self.logits = torch.cat(logits)
 
-    def _forward(self, tokens: list[Tokens], starts: list[int], attend: Attend) -> Tensor:
+    def _forward(self, tokens: list[Tokens], starts: list[int], attend: Attend, kept: int = 1) -> Tensor:
         self.on_read(sum(map(len, tokens)))
         ids = torch.tensor(tokens, device=self.model.device)
         positions = torch.tensor(starts, device=ids.device)[:, None] + torch.arange(ids.shape[1], device=ids.device)
-        output = self.model(input_ids=ids, position_ids=positions, use_cache=False, logits_to_keep=1, attend=attend)
-        return torch.as_tensor(output.logits[:, -1])
+        output = self.model(input_ids=ids, position_ids=positions, use_cache=False, logits_to_keep=kept, attend=attend)
+        return torch.as_tensor(output.logits)
 
     def drop(self, row: int) -> None:
         lengths = self.stored.lengths
@@ -159,8 +161,10 @@ class SharedPrefixBatch:
         lengths[row] = lengths[-1]
         lengths.pop()
 
-    def step(self, tokens: Tokens) -> None:
-        starts = [self.shared_length + length for length in self.stored.lengths]
-        attend = _step_attention(self.stored, self.model.device)
-        self.logits = self._forward([[token] for token in tokens], starts, attend)
-        self.stored.lengths = [length + 1 for length in self.stored.lengths]
+    def step(self, tokens: list[Tokens]) -> None:
+        starts, count = [self.shared_length + length for length in self.stored.lengths], len(tokens[0])
+        self.logits = self._forward(tokens, starts, _step_attention(self.stored, count, self.model.device), count)
+        self.stored.lengths = [length + count for length in self.stored.lengths]
+
+    def take_back(self, row: int, count: int) -> None:
+        self.stored.lengths[row] -= count
