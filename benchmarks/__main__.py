@@ -10,6 +10,8 @@ EVERY = (
     "scoring",
     "sweeps",
     "generation",
+    "release",
+    "precision",
     "interfaces",
     "reading",
     "records",

@@ -22,6 +22,7 @@ from archehr.models.hardware import (
     causal_attention,
     for_inference,
     precision,
+    t5_encoder_for_inference,
     with_precision,
 )
 from ..models.weights import Weights
@@ -84,7 +85,8 @@ def _state_model(weights: Weights, dtype: str) -> tuple[Any, Any]:
         layers = round(STATE_DEPTH * AutoConfig.from_pretrained(weights.name, **weights.pin).num_layers)
         model = T5EncoderModel.from_pretrained(weights.name, **weights.pin, num_layers=layers, dtype=dtype)
         model.encoder.final_layer_norm = Identity()
-        return AutoTokenizer.from_pretrained(weights.name, **weights.pin), for_inference(model.to(best_device()))
+        tokenizer = AutoTokenizer.from_pretrained(weights.name, **weights.pin)
+        return tokenizer, t5_encoder_for_inference(model.to(best_device()))
 
 # %% ../../nbs/lib/local/01_activations.ipynb #fa74d52e
 def _state_passes(tokenizer: Any, question: str, *texts: str) -> list[Parts]:
@@ -124,9 +126,9 @@ def _watching(module: Any, query: Any, key: Any, value: Any, mask: Any, scaling:
     by_query_head = key.repeat_interleave(query.shape[1] // key.shape[1], dim=1)
     for row, (claims, sentences, seen) in enumerate(watch):
         rows, length = claims.shape[1], sentences.shape[1]
-        later = claims.new_full((rows, length), -float("inf")).triu(length - rows + 1)
-        scores = query[row, :, length - rows : length] @ by_query_head[row, :, :length].mT
-        seen.append(claims @ (scores.float() * scaling + later).softmax(-1) @ sentences.T)
+        scores = (query[row, :, length - rows : length] * scaling) @ by_query_head[row, :, :length].mT
+        scores[:, :, -rows:] += scores.new_full((rows, rows), -float("inf")).triu(1)
+        seen.append(claims @ scores.softmax(-1, dtype=claims.dtype) @ sentences.T)
     return causal_attention(query, key, value, scaling).transpose(1, 2), None
 
 # %% ../../nbs/lib/local/01_activations.ipynb #7ed695f5

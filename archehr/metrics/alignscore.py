@@ -15,7 +15,7 @@ from typing import Any
 
 from ..core.errors import InputError, ModelError
 from ..core.files import as_path
-from ..models.hardware import batches_by_length, best_device, for_inference
+from ..models.hardware import batches_by_length, best_device, for_inference, using_cores
 from ..models.weights import Weights, has_tokenizer, loading
 
 HUB_REPOSITORY, HUB_FILE, BACKBONE = "yzha/AlignScore", "AlignScore-base.ckpt", "FacebookAI/roberta-base"
@@ -101,6 +101,7 @@ def _support(checkpoint: Path, pairs: Sequence[tuple[str, str]]) -> dict[tuple[s
     return support
 
 # %% ../../nbs/lib/metrics/04_alignscore.ipynb #142436fb
+@using_cores()
 def alignscore(predictions: Sequence[str], references: Sequence[str], checkpoint: Path) -> list[float]:
     "For each pair, the mean over the prediction's sentences of their best support, times 100."
     cases = [

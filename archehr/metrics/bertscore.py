@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-from ..models.hardware import batches_by_length, best_device, for_inference
+from ..models.hardware import batches_by_length, best_device, for_inference, using_cores
 from ..models.weights import Weights
 
 # bert-score finds its baseline under this name only, not under `distilbert/...`.
@@ -49,6 +49,7 @@ def _embed(texts: Sequence[str]) -> dict[str, tuple[Any, Any, Any]]:
     return embedded
 
 # %% ../../nbs/lib/metrics/03_bertscore.ipynb #3c891a7b
+@using_cores()
 def bertscore(predictions: Sequence[str], references: Sequence[str]) -> list[float]:
     "Rescaled BERTScore F1 for each pair, times 100."
     from bert_score.utils import greedy_cos_idf

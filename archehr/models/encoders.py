@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from ..core.cache import open_store
 from ..core.files import digest
-from .hardware import best_device, for_inference, precision, with_precision
+from .hardware import best_device, for_inference, precision, using_cores, with_precision
 from .weights import Weights
 
 Vectors = NDArray[np.float32]
@@ -40,6 +40,7 @@ def _fill_waiting(signature: str, compute: Callable[[list[Any]], Any], own: dict
     wanted = own | others if best_device() == "cuda" else own
     items = list(wanted.values())
 
+    @using_cores()
     def fill(positions: list[int]) -> list[bytes]:
         return [np.asarray(row, dtype=np.float32).tobytes() for row in compute([items[p] for p in positions])]
 

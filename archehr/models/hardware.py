@@ -4,7 +4,8 @@
 
 # %% auto #0
 __all__ = ['T', 'BATCH_TOKENS', 'best_device', 'free_gpu_share', 'has_bfloat16', 'chosen_precision', 'precision',
-           'with_precision', 'keep_freed_memory', 'for_inference', 'causal_attention', 'batches_by_length']
+           'with_precision', 'keep_freed_memory', 'for_inference', 'causal_attention', 't5_encoder_for_inference',
+           'using_cores', 'batches_by_length']
 
 # %% ../../nbs/lib/models/05_hardware.ipynb #f293853a
 import ctypes
@@ -13,7 +14,9 @@ import os
 import platform
 import re
 import shutil
+import sys
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import cache
 from itertools import count as count_from
 from typing import Any, TypeVar
@@ -173,6 +176,52 @@ def causal_attention(query: Any, keys: Any, values: Any, scale: float) -> Any:
         return attended[:, :, past:]
     causal = causal_lower_right(query.shape[2], keys.shape[2])
     return scaled_dot_product_attention(query, keys, values, causal, scale=scale, enable_gqa=True)
+
+# %% ../../nbs/lib/models/05_hardware.ipynb #6515d91c
+_HEADS_AT_ONCE, _BY_HEADS = 2, "archehr_by_heads"
+
+
+def _attention_by_heads(_: Any, query: Any, keys: Any, values: Any, mask: Any, position_bias: Any, **__: Any) -> Any:
+    import torch
+
+    bias, attended = position_bias if mask is None else position_bias + mask, []
+    for q, k, v, b in zip(*(each.split(_HEADS_AT_ONCE, dim=1) for each in (query, keys, values, bias)), strict=True):
+        attended.append((q @ k.mT).add_(b).softmax(-1) @ v)
+    return torch.cat(attended, dim=1).transpose(1, 2), None
+
+
+def _use_attention_by_heads(encoder: Any) -> None:
+    from transformers import AttentionInterface, AttentionMaskInterface
+    from transformers.masking_utils import eager_mask
+
+    AttentionInterface.register(_BY_HEADS, _attention_by_heads)
+    AttentionMaskInterface.register(_BY_HEADS, eager_mask)
+    encoder.set_attn_implementation(_BY_HEADS)
+    first = encoder.block[0].layer[0].SelfAttention
+    compute_bias = first.compute_bias  # which every layer would otherwise read across its strides
+    first.compute_bias = lambda *sizes, **options: compute_bias(*sizes, **options).contiguous()
+
+# %% ../../nbs/lib/models/05_hardware.ipynb #c8ec92c6
+def t5_encoder_for_inference(model: Any) -> Any:
+    "`for_inference`, for a `T5EncoderModel`."
+    import torch
+
+    if model.device.type == "cpu" and model.dtype == torch.bfloat16 and has_bfloat16("cpu"):
+        _use_attention_by_heads(model.encoder)
+    return for_inference(model)
+
+# %% ../../nbs/lib/models/05_hardware.ipynb #7f004f30
+_OMP_PAUSE_SOFT = 1
+
+
+@contextmanager
+def using_cores() -> Iterator[None]:
+    "Run a model in this thread, and then leave the cores to the next."
+    try:
+        yield
+    finally:
+        if sys.platform == "linux" and (torch_core := sys.modules.get("torch._C")):
+            ctypes.CDLL(torch_core.__file__).omp_pause_resource_all(_OMP_PAUSE_SOFT)
 
 # %% ../../nbs/lib/models/05_hardware.ipynb #60615719
 T = TypeVar("T")

@@ -15,7 +15,7 @@ from ..core.errors import look_up
 from ..core.progress import show_activity
 from ..core.stopping import Stopped
 from .engines import InProcess, Prompt, load_tokenizer, prompts_for
-from .hardware import best_device, chosen_precision, for_inference, precision
+from .hardware import best_device, chosen_precision, for_inference, precision, using_cores
 from .request_queue import Engine, Job
 from .specs import Spec
 from .weights import Weights
@@ -154,7 +154,7 @@ class _Generator:
         context = getattr(self.config, "max_position_embeddings", None) or self.tokenizer.model_max_length
         prompts = prompts_for(jobs, self.tokenizer, context, self.backend.thinking)
         rows, self.tokens_read = self.backend.options.get("batch_size", 64), 0
-        with torch.inference_mode():
+        with torch.inference_mode(), using_cores():
             for batch in plan_batches(prompts, rows, self._token_budget(), self.sharing):
                 self._generate(batch)
         torch.cuda.empty_cache()

@@ -11,6 +11,7 @@ from dataclasses import replace
 from typing import Any
 
 import dspy
+from tqdm import tqdm
 
 from ..blocks import Context, Method, Trace
 from ..catalog.programs import Tuned
@@ -47,7 +48,7 @@ class Student:
         self.cases = {self._shown(self.last, case)[0]: context.task.view(case) for case in data}
         self.tried: set[str] = set()
         self.failures: list[str] = []
-        self.on_attempt: Callable[[], object] = lambda: None
+        self.bar: Any = tqdm(disable=True)  # Counts the attempts at a case
 
     def _shown(self, step: Tuned, case: Case) -> tuple[str, str]:
         ask = step.of
@@ -87,7 +88,8 @@ class Student:
                 raise
             result, failure = None, str(error)
             self.failures.append(error.kind)
-        self.on_attempt()
+        self.bar.total = self.bar.total and max(self.bar.total, self.bar.n + 1)  # a last trial may overrun the budget
+        self.bar.update()
         for name, predictor in module.named_predictors():
             calls = [
                 call for call in context.trace.calls if call.get("tuned") == [*self.last.key, name] and "text" in call

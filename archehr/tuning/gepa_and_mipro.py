@@ -15,6 +15,7 @@ from typing import Any
 
 import dspy
 import optuna
+from dspy.teleprompt.gepa.gepa import AUTO_RUN_SETTINGS
 
 from ..blocks import Context
 from ..core.errors import REPLY_FAULTS, CaseError, ModelError
@@ -74,16 +75,19 @@ def _gepa(
         with halting():
             return dspy.Prediction(score=score(example, prediction), feedback=step and advice(example, prediction))
 
-    calls = len(validation) + 2 * MINIBATCH * search.trials
-    budget = {"max_metric_calls": calls} if search.trials else {"auto": search.budget}
     optimizer = dspy.GEPA(
         metric,
-        **budget,
+        auto=search.budget,
         reflection_minibatch_size=MINIBATCH,
         reflection_lm=dspy_model(engine),
         num_threads=THREADS,
         seed=search.seed,
     )
+    attempts = optimizer.auto_budget(len(student.steps), AUTO_RUN_SETTINGS[search.budget]["n"], len(validation))
+    if search.trials:
+        attempts = len(validation) + 2 * MINIBATCH * search.trials
+    optimizer.auto, optimizer.max_metric_calls = None, attempts
+    student.bar.total = attempts
     tuned = optimizer.compile(student.module(), trainset=training, valset=validation)
     if not search.demos:
         return tuned

@@ -74,7 +74,7 @@ def _search(optimizer: str, student: Any, teacher: Context, settings: Search, pa
     training, validation, held_out = parts
     before = student.prompts(student.module())
     with progress(optimizer, None, "attempt") as bar, teacher.models.stop.watching():
-        student.on_attempt = bar.update
+        student.bar = bar
         after, unusable = search_prompts(optimizer, student, teacher, training, validation, settings)
     contexts = {"before": student.using(before), "after": student.using(after)}
     return {
