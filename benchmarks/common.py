@@ -21,9 +21,11 @@ def timed(work):
 
 @contextmanager
 def scratch():
-    """An empty folder, and an empty cache inside it."""
-    with TemporaryDirectory() as folder, patch.dict(os.environ, ARCHEHR_CACHE=f"{folder}/cache"):
-        yield Path(folder)
+    """An empty folder, with an empty cache and the default place for runs inside it."""
+    with TemporaryDirectory() as folder:
+        places = {"ARCHEHR_CACHE": f"{folder}/cache", "ARCHEHR_RUNS": f"{folder}/runs"}
+        with patch.dict(os.environ, places):
+            yield Path(folder)
 
 
 def processor():

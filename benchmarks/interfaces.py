@@ -23,14 +23,15 @@ def succeeding(*arguments):
 
 def main():
     with TemporaryDirectory() as name:
-        folder, out = Path(name), Path(name, "run")
+        folder = Path(name)
         splits = {
             count: many_cases(folder / str(count), count, splits=["test"], distinct=False) for count in (20, 1670)
         }
         for number, task in enumerate(TASKS, 1):
-            archehr.run(task, splits[20], out=out)
+            archehr.run(task, splits[20], out=folder / f"{task}-20")
             notebook = ROOT / f"nbs/0{number}_{task}.ipynb"
             for count, data in splits.items():
+                out = folder / f"{task}-{count}"
                 ways = {
                     "Python": (archehr.run, task, data, None, None, None, out),
                     "command": (succeeding, "archehr", "run", task, "--data", data, "--out", out),

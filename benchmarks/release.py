@@ -24,9 +24,8 @@ def local(task):
     """The fit and the 20 test cases, with no scoring."""
     with scratch() as folder:
         data = copy_split(folder / "data", "test")
-        key = json.loads((data / KEY_NAME).read_text())
-        inputs = [{name: entry[name] for name in ("case_id", "clinician_answer_sentences")} for entry in key]
-        (data / KEY_NAME).write_text(json.dumps(inputs)) if task == "align" else (data / KEY_NAME).unlink()
+        if task != "align":  # whose key holds its inputs, and whose scoring takes no time
+            (data / KEY_NAME).unlink()
         return timed(lambda: archehr.run(task, data, out=folder / "run"))[0]
 
 

@@ -42,7 +42,7 @@ def main():
         ideal = 167 * 3 * DELAY / AT_ONCE
         report("the ideal for 167 cases", ideal)
 
-        arguments = {"method": "iterative", "out": out, "concurrency": AT_ONCE}
+        arguments = {"method": "iterative", "concurrency": AT_ONCE}
         warm_up = many_cases(folder / "one", 1, with_key=False)
         archehr.run("answer", warm_up, model=f"{server.openai}?user=warm-up", **arguments)
         seconds, _ = timed(lambda: archehr.run("answer", usual, model=f"{server.openai}?user=python", **arguments))
@@ -53,7 +53,7 @@ def main():
         calls = len(server.calls)
         again, _ = command(usual, server.openai, out)
         report("167 cases: the whole command, all cached", again, f"{len(server.calls) - calls} calls")
-        large, large_memory = command(tenfold, f"{server.openai}?user=tenfold", out)
+        large, large_memory = command(tenfold, f"{server.openai}?user=tenfold", folder / "tenfold")
         report(
             "1,670 cases: the whole command",
             large,

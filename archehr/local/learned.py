@@ -8,6 +8,7 @@ __all__ = ['FOLDS', 'MOST_CASES', 'POOL_THREADS', 'NARROW', 'PRIOR_SCALES', 'fit
 # %% ../../nbs/lib/local/04_learned.ipynb #bf166d5a
 from dataclasses import replace
 from itertools import count, product
+from threading import Lock
 from typing import Any, cast
 
 import numpy as np
@@ -113,7 +114,12 @@ class Learned(Method):
         "The probability of each candidate, by the fit on `cases`."
         if not (candidates := self.candidates(case)):
             return {}
-        weights = context.once((id(self), *cases.cases), lambda: self.weights(cases, replace(context, pool=cases)))
+
+        def fitted() -> Numbers:
+            with context.once((id(self), "turn"), Lock):  # ten folds at once would take ten times the memory
+                return self.weights(cases, replace(context, pool=cases))
+
+        weights = context.once((id(self), *cases.cases), fitted)
         return dict(zip(candidates, logistic(self._columns(case, context)[0], weights).tolist(), strict=True))
 
     def probabilities(self, case: Case, context: Context) -> dict[Any, float]:
