@@ -17,7 +17,8 @@ from tests.support.llama import llama_server
 CASES = {"SmolLM2-360M-Instruct": "21-36", "SmolLM2-1.7B-Instruct": "21-24"}
 # llama.cpp reads a shared prefix once for each slot, so with exemplars it does best with one.
 SLOTS = {"constrained": 8, "few_shot": 1}
-OPTIONS = {"temperature": 0, "max_tokens": 160, "n": 1}
+GREEDY = {"temperature": 0, "max_tokens": 160}
+OPTIONS = {"constrained": GREEDY, "few_shot": GREEDY | {"n": 1}}
 CONTEXT, KV_CACHE_GB = 8192, 3
 START_UP = 3  # Seconds
 PATIENCE = 2  # llama.cpp is stopped once it has taken this many times as long as hf:
@@ -30,7 +31,7 @@ def answering(model, method, cases):
         (data / KEY_NAME).unlink()  # so that nothing is scored
         lm = Models().open(model)[0]
         lm(Request([{"role": "user", "content": "Hello"}], max_tokens=2))  # loads the model
-        arguments = {"pool": SAMPLE / "dev", "cases": cases, "options": OPTIONS, "out": folder / "run"}
+        arguments = {"pool": SAMPLE / "dev", "cases": cases, "options": OPTIONS[method], "out": folder / "run"}
         seconds, run = timed(lambda: archehr.run("answer", data, method, model, **arguments))
         calls = [call for trace in run.traces() for call in trace["calls"]]
     return [seconds, *(sum(call[key] for call in calls) for key in ("input_tokens", "output_tokens"))]

@@ -46,6 +46,7 @@ class Panel:
     facts: dict[str, str]
     answers: Sequence[Answer]
     notes: dict[str, list[Piece]] = field(default_factory=dict)
+    state: str = ""  # Of a question in an inbox
 
 # %% ../../nbs/lib/pages/01_panels.ipynb #05e3629d
 def _differences(chosen: Sequence[str], right: frozenset[str] | None, case: Case) -> list[str]:

@@ -9,6 +9,7 @@ __all__ = ['INLINE_PANELS', 'review_file', 'Review', 'review']
 import base64
 import hashlib
 import os
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
@@ -33,13 +34,14 @@ def review_file(html: PathLike) -> Path:
     return file
 
 # %% ../../nbs/lib/pages/02_reviews.ipynb #8cc1430e
-def _render(panels: Sequence[Panel], total: int) -> str:
+def _render(panels: Sequence[Panel], most: int | None) -> str:
     from jinja2 import Environment
 
     page, style, script = ((PACKAGE / "pages" / f"review.{kind}").read_text("utf-8") for kind in ("html", "css", "js"))
     script_hash = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     template = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True).from_string(page)
-    return template.render(panels=panels, total=total, style=style, script=script, script_hash=script_hash)
+    counts = {"total": len(panels), "states": Counter(panel.state for panel in panels if panel.state)}
+    return template.render(panels=panels[:most], **counts, style=style, script=script, script_hash=script_hash)
 
 # %% ../../nbs/lib/pages/02_reviews.ipynb #e796c1be
 @dataclass(frozen=True, repr=False)
@@ -50,7 +52,7 @@ class Review:
 
     def html(self, most: int | None = None) -> str:
         "The whole page, with at most `most` panels."
-        return _render(self.panels[:most], total=len(self.panels))
+        return _render(self.panels, most)
 
     def save(self, html: PathLike) -> Path:
         "Write the page, for its owner alone and ignored by git."

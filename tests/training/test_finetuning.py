@@ -39,6 +39,14 @@ def test_a_recipe_trains_an_adapter_that_runs(task, recipe, tiny_model):
     assert archehr.run(task, method=record["method"], model=adapter.model, cases="21").predictions["21"]
 
 
+@pytest.mark.parametrize(("task", "recipe"), [("interpret", "sft"), ("answer", "dpo")])
+def test_training_in_bfloat16_gives_an_adapter_that_runs(task, recipe, tiny_model, monkeypatch, tmp_path):
+    monkeypatch.setenv("ARCHEHR_DTYPE", "bfloat16")
+    adapter = archehr.finetune(task, tiny_model, recipe, out=tmp_path / "adapter", options=QUICK)
+    assert all(value.any() for value in weights(adapter).values())
+    assert archehr.run(task, method=adapter.record["method"], model=adapter.model, cases="21").predictions["21"]
+
+
 def test_training_reads_the_prompt_that_inference_sends(tiny_model, monkeypatch):
     trained = []
     monkeypatch.setattr("archehr.training.trainer.train", lambda _, __, *splits: trained.extend(splits[:2]) or 1 / 0)
