@@ -4,8 +4,8 @@
 
 # %% auto #0
 __all__ = ['T', 'BATCH_TOKENS', 'best_device', 'free_gpu_share', 'has_bfloat16', 'chosen_precision', 'precision',
-           'with_precision', 'keep_freed_memory', 'for_inference', 'causal_attention', 't5_encoder_for_inference',
-           'using_cores', 'batches_by_length']
+           'with_precision', 'keep_freed_memory', 'release_freed_memory', 'for_inference', 'causal_attention',
+           't5_encoder_for_inference', 'using_cores', 'batches_by_length']
 
 # %% ../../nbs/lib/models/05_hardware.ipynb #f293853a
 import ctypes
@@ -91,7 +91,7 @@ def _packed_linear() -> Any:
         def __init__(self, layer: torch.nn.Linear) -> None:
             super().__init__()
             self.weight = torch.ops.mkldnn._reorder_linear_weight(layer.weight.detach(), _USUAL_ROWS)
-            self.bias = None if layer.bias is None else layer.bias.detach()
+            self.bias = None if layer.bias is None else layer.bias.detach().clone()
 
         def forward(self, input: torch.Tensor) -> Any:
             return torch.ops.mkldnn._linear_pointwise(input, self.weight, self.bias, "none", [], "")
@@ -119,25 +119,47 @@ def keep_freed_memory() -> None:
         for parameter, megabytes in _KEPT_MEGABYTES.items():
             ctypes.CDLL(None).mallopt(parameter, megabytes * 2**20)
 
-# %% ../../nbs/lib/models/05_hardware.ipynb #d3b1b965
+
+def release_freed_memory() -> None:
+    "Give it back, once a job is done. What one thread has freed is of no use to another."
+    import torch
+
+    torch.cuda.empty_cache()
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
+
+# %% ../../nbs/lib/models/05_hardware.ipynb #e206ecf5
 _PACKED_FAMILIES = frozenset(
     ["bert", "deberta-v2", "distilbert", "llama", "mistral", "mpnet", "qwen2", "qwen3", "roberta", "t5", "xlm-roberta"]
 )
 
 
-def for_inference(model: Any) -> Any:
-    "`model`, a transformers model that won't be trained, with the fastest kernels for where it is."
+def _pack(model: Any) -> None:
     import torch
 
+    for parent in [module for module in model.modules() if any(True for _ in module.children())]:
+        for name in [name for name, _ in parent.named_children()]:
+            layer = getattr(parent, name)
+            if _can_pack(layer):
+                setattr(parent, name, _packed_linear()(layer))
+            elif type(layer).__name__ == "NewGELUActivation":  # the same function, in one pass instead of seven
+                setattr(parent, name, torch.nn.GELU(approximate="tanh"))
+    if any(isinstance(module, _packed_linear()) for module in model.modules()):
+        for parameter in model.parameters():  # while any is mapped from the weights' file, all of it stays in memory
+            parameter.data = parameter.data.clone()
+
+# %% ../../nbs/lib/models/05_hardware.ipynb #120e9a7e
+_KEPT_KERNELS = {"LRU_CACHE_CAPACITY": "128", "ONEDNN_PRIMITIVE_CACHE_CAPACITY": "128"}
+
+
+def for_inference(model: Any) -> Any:
+    "`model`, a transformers model that won't be trained, with the fastest kernels for where it is."
     keep_freed_memory()
+    for variable, count in _KEPT_KERNELS.items():
+        os.environ.setdefault(variable, count)
     if model.config.model_type in _PACKED_FAMILIES:
-        for parent in [module for module in model.modules() if any(True for _ in module.children())]:
-            for name in [name for name, _ in parent.named_children()]:
-                layer = getattr(parent, name)
-                if _can_pack(layer):
-                    setattr(parent, name, _packed_linear()(layer))
-                elif type(layer).__name__ == "NewGELUActivation":  # the same function, in one pass instead of seven
-                    setattr(parent, name, torch.nn.GELU(approximate="tanh"))
+        _pack(model)
+        release_freed_memory()
     return model.eval()
 
 # %% ../../nbs/lib/models/05_hardware.ipynb #29915873

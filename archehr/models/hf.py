@@ -15,7 +15,14 @@ from ..core.errors import look_up
 from ..core.progress import show_activity
 from ..core.stopping import Stopped
 from .engines import InProcess, Prompt, load_tokenizer, prompts_for
-from .hardware import best_device, chosen_precision, for_inference, precision, using_cores
+from archehr.models.hardware import (
+    best_device,
+    chosen_precision,
+    for_inference,
+    precision,
+    release_freed_memory,
+    using_cores,
+)
 from .request_queue import Engine, Job
 from .specs import Spec
 from .weights import Weights
@@ -157,7 +164,7 @@ class _Generator:
         with torch.inference_mode(), using_cores():
             for batch in plan_batches(prompts, rows, self._token_budget(), self.sharing):
                 self._generate(batch)
-        torch.cuda.empty_cache()
+        release_freed_memory()
 
     def _generate(self, prompts: list[Prompt]) -> None:
         from archehr.models.decoding import Row
