@@ -16,6 +16,7 @@ EVERY = (
     "reading",
     "records",
     "drafts",
+    "checks",
     "local",
     "ensembles",
     "finetuning",

@@ -46,12 +46,14 @@ def report(what, seconds, remark=""):
     print(f"  {what:<66} {seconds:8.2f} s  {remark}", flush=True)
 
 
+def public_path(name):
+    return Path(os.environ.get("DATA", "../shared/data"), name)
+
+
 def public(split):
     """A split of the public benchmarks, which aren't bundled. `clinical` is the sample."""
     folder, _, part = split.partition("/")
-    return archehr.load(
-        SAMPLE / part if folder == "clinical" else Path(os.environ.get("DATA", "../shared/data"), split)
-    )
+    return archehr.load(SAMPLE / part if folder == "clinical" else public_path(split))
 
 
 def against(name, run, **baselines):

@@ -13,8 +13,9 @@ from . import align as align_methods
 from . import answer as answer_methods
 from . import evidence as evidence_methods
 from ..combinators import Stage, narrowed_to
+from ..core.errors import CaseError
 from ..data.cases import Case, Sentence
-from ..data.citations import CitedSentence, cited_text, format_cited
+from ..data.citations import CitedSentence, cited_text, closed, format_cited
 from ..data.tasks import ANSWER_WORDS
 from ..local.anchoring import Anchored
 from ..local.quoting import Quote
@@ -33,6 +34,14 @@ shorten = Ask(
     max_tokens=1000,
 )
 
+# %% ../../nbs/lib/catalog/07_cited.ipynb #e27fcbb3
+def _finished_sentences(text: str) -> list[str]:
+    sentences = [text[each.start : each.end] for each in outline(text)]
+    was_stopped = len(text.split()) > ANSWER_WORDS and closed(text) != text
+    if was_stopped and len(sentences) == 1:
+        raise CaseError("invalid", "The answer is over the word limit, and finishes no sentence.")
+    return sentences[:-1] if was_stopped else sentences
+
 # %% ../../nbs/lib/catalog/07_cited.ipynb #660facea
 class Pipeline(Method):
     "Evidence, answer, citations and, if the answer is too long, a reformulation."
@@ -49,7 +58,7 @@ class Pipeline(Method):
     def __call__(self, case: Case, context: Context) -> str:
         narrowed = narrowed_to(case, context.step("evidence", lambda step: self.evidence(case, step)))
         text = context.step("answer", lambda step: self.answer(narrowed, step))
-        claims = tuple(Sentence(str(id), text[each.start : each.end]) for id, each in enumerate(outline(text), 1))
+        claims = tuple(Sentence(str(id), each) for id, each in enumerate(_finished_sentences(text), 1))
         links = context.step("align", lambda step: self.align(replace(narrowed, answer_sentences=claims), step))
         draft = format_cited(
             CitedSentence(claim.text, tuple(id for id in case.sentence_ids if (claim.id, id) in links))

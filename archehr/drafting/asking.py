@@ -19,9 +19,9 @@ from ..core.files import PathLike
 from ..core.settings import whole_number
 from ..data import SAMPLE, Dataset, load
 from ..data.cases import Case
-from ..data.citations import parse_cited
-from ..data.tasks import QUESTION_WORDS, get_task
-from .checking import check_sentences
+from ..data.citations import format_cited, parse_cited
+from ..data.tasks import QUESTION_WORDS, cited_sentences, get_task
+from .checking import check_sentence
 from .declining import LEAST_CHANCE, chance_of_answer
 from .drafts import Draft, DraftSentence
 from .narrowing import as_case, narrowed
@@ -29,6 +29,7 @@ from ..local.grounding import asked_in
 from ..models.lm import ModelChoice, model_list
 from ..models.specs import Options, read_options
 from ..pages.reviews import review, review_file
+from ..readers import is_cut_short
 from ..records import Sources, read_record
 from ..records.notes import Note, Span, Statement
 from ..runs.assembly import assemble
@@ -64,6 +65,17 @@ def _outdated(cited: Sequence[Span], latest: str) -> list[str]:
         marks.append(f"older: this is from {day}, and the draft also cites {latest}")
     return marks
 
+# %% ../../nbs/lib/drafting/05_asking.ipynb #eae5413e
+def _whole_sentences(case: Case, prediction: str) -> str:
+    sentences = cited_sentences(case, prediction)
+    whole = [each for each in sentences if not is_cut_short(each.text)]
+    if sentences and not whole:
+        raise CaseError("invalid", "The model finished no sentence.")
+    return format_cited(whole)
+
+
+_DRAFTING = replace(get_task("cited"), finish=_whole_sentences, word_limit=None)
+
 # %% ../../nbs/lib/drafting/05_asking.ipynb #f0b59e8e
 @dataclass(frozen=True)
 class Asker:
@@ -86,7 +98,7 @@ class Asker:
 
     def _answer(self, draft: Draft, read: Sequence[Statement]) -> Draft:
         case = replace(as_case(draft.question, read), clinician_question=draft.interpreted)
-        outcome = run_case(case, self.context, self.method)
+        outcome = run_case(case, replace(self.context, task=_DRAFTING), self.method)
         if failure := outcome.get("failure"):
             if failure["kind"] == "no_evidence" and not self.always_answer:
                 return replace(draft, read=read)
@@ -96,7 +108,7 @@ class Asker:
                     return self._answer(draft, shorter)
             raise CaseError(**failure)
         sentences = parse_cited(outcome["prediction"])
-        marks = check_sentences(sentences, case, replace(self.context, trace=Trace()))
+        marks = [check_sentence(sentence, case) for sentence in sentences]
         cited = [_citations(sentence.citations, read) for sentence in sentences]
         latest = max((span.note.date for each in cited for span in each), default="")
         written = [

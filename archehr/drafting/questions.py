@@ -10,6 +10,7 @@ import re
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
+from unicodedata import normalize
 
 from ..core.errors import InputError
 from ..core.files import PathLike, as_path, locate
@@ -37,10 +38,13 @@ _COLUMNS = {
 }
 
 
+def _as_typed(cell: object) -> str:
+    # pandas writes 4455667.0 in a column of numbers that has a gap.
+    return "" if cell is None else re.sub(r"^(\d+)\.0$", r"\1", normalize("NFKC", str(cell)).strip())
+
+
 def _patient_cells(row: Row) -> dict[str, str]:
-    cells = {
-        "".join(words(column.replace("#", "no"))): str(cell).strip() for column, cell in row.items() if cell is not None
-    }
+    cells = {"".join(words(column.replace("#", "no"))): _as_typed(cell) for column, cell in row.items()}
     return {
         kind: cell for kind, names in _COLUMNS.items() for name, cell in cells.items() if cell and names.fullmatch(name)
     }

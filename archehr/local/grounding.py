@@ -14,7 +14,7 @@ from functools import partial
 from ..blocks import Calls, CallScope, Context, Method
 from ..data.cases import Case
 from ..data.tasks import QUESTION_WORDS
-from ..text.discrepancies import drugs
+from ..text.drugs import drugs
 from ..text.quantities import NUMBER_WORDS
 from ..text.words import words
 

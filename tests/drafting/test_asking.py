@@ -1,15 +1,13 @@
 import json
 from dataclasses import replace
 
-import pytest
-
 import archehr
 from archehr.cli import main
 from archehr.core.errors import CaseError
 from archehr.data import SAMPLE
 from archehr.drafting.drafts import Draft, DraftSentence
+from archehr.readers import SENTENCE_CHARACTERS
 from archehr.records.notes import Note, statements
-from archehr.text.discrepancies import discrepancies
 from tests.support.scripted import Scripted, inputs
 
 FILE, QUESTION = SAMPLE / "note.txt", "Why was my water pill stopped?"
@@ -43,7 +41,7 @@ def test_a_long_record_is_narrowed_and_a_superseded_note_is_marked():
 
 
 def test_a_models_sentences_are_checked_against_what_they_cite():
-    model = Scripted("Her water pill was stopped for a low sodium. [6]\nHer sodium rose to 143 over four days. [7]")
+    model = Scripted("Her water pill was stopped for a low sodium. [3]\nHer sodium rose to 143 over four days. [4]")
     draft = archehr.ask(FILE, QUESTION, method="baseline", model=model)
     assert [[mark.partition(":")[0] for mark in sentence.marks] for sentence in draft.sentences] == [[], ["number"]]
     assert "CHECK number" in repr(draft)
@@ -58,21 +56,25 @@ def test_a_prompt_that_is_too_long_is_narrowed_again():
     assert archehr.ask(FILE, QUESTION, method="baseline", model=Scripted(reply)).answered
 
 
-@pytest.mark.parametrize(
-    ("claim", "kinds"),
-    [
-        ("She took furosemide 20 mg for a week for her left leg.", []),
-        ("She took Lasix 200 mg.", ["number"]),
-        ("She took Lasix 20 mcg.", ["number"]),
-        ("She took torsemide.", ["drug"]),
-        ("Her right leg was swollen.", ["side"]),
-        ("She did not take Lasix.", ["negation"]),
-        ("The X-ray showed a fracture.", ["negation"]),
-    ],
-)
-def test_discrepancies(claim, kinds):
-    source = "Lasix 20 mg x7 days for LLE edema. X-ray showed no fracture."
-    assert [found.partition(":")[0] for found in discrepancies(claim, source)] == kinds
+CONDITIONAL = "Restart your water pill only if sodium is normal."
+
+
+def test_a_reply_over_the_word_limit_keeps_its_last_sentence_whole():
+    model = Scripted(f"Her sodium rose{' and rose' * 34}. [4]\n{CONDITIONAL} [3]")
+    assert archehr.ask(FILE, QUESTION, method="baseline", model=model).sentences[-1].text == CONDITIONAL
+
+
+def test_a_sentence_that_the_schema_cut_short_is_left_out():
+    cut = ("As we said " * 30)[: SENTENCE_CHARACTERS - 24] + " restart your water pill"
+    reply = {"sentences": [{"text": text, "citations": ["3"]} for text in ("It was stopped.", cut)]}
+    assert archehr.ask(FILE, QUESTION, method="baseline", model=Scripted(json.dumps(reply))).text == "It was stopped."
+
+
+def test_a_sentence_that_the_engine_stopped_in_is_left_out():
+    model = Scripted("Her sodium rose over four days. " * 12 + "Restart your water pill")
+    options = {"evidence.method": "all", "align.method": "closest"}
+    draft = archehr.ask(FILE, QUESTION, model=model, options=options)
+    assert draft.answered and "Restart" not in draft.text
 
 
 def test_a_batch_goes_on_past_a_failure_and_is_saved_for_labelling(tmp_path):

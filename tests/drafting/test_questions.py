@@ -48,6 +48,11 @@ def inbox(folder, columns, cells, note="MRN: 0044556\nPatient: Ann Lee\nDOB: 3/1
     return folder / "q.csv"
 
 
+@pytest.mark.parametrize("cell", ["44556.0", "４４５５６"])
+def test_a_record_number_is_read_as_it_was_saved(cell, tmp_path):
+    assert read_questions(inbox(tmp_path, "MRN", cell))
+
+
 @pytest.mark.parametrize(
     "column", ["patient", "Patient ID", "PatientId", "pat_id", "MRN", "MR#", "Medical Record No.", "subject_id"]
 )

@@ -12,7 +12,7 @@ import pytest
 import archehr
 from archehr.core.errors import InputError, PrivacyError
 from archehr.data import SAMPLE
-from archehr.text.discrepancies import drugs
+from archehr.text.drugs import drugs
 from archehr.trials import try_method
 from tests.support.command import command
 from tests.support.data import copy_split
