@@ -24,7 +24,7 @@ from ..core.files import read_json
 from ..core.progress import show_activity
 from .engines import InProcess
 from .hardware import best_device, chosen_precision, free_gpu_share
-from .hf import load_merged
+from .hf import load_adapted
 from .request_queue import Engine, Job
 from .specs import Spec
 
@@ -144,7 +144,8 @@ class VLLM(InProcess):
             return _WorkerProcess(self.spec.name, (arguments, self.weights.adapter, self.thinking), environment)
         with TemporaryDirectory() as merged:  # vLLM reads it only as it starts
             with self.weights.loading("generation_config.json"):
-                tokenizer, model = load_merged(self.weights, "cpu", "auto")
+                tokenizer, adapted = load_adapted(self.weights, "cpu", "auto")
+                model = adapted.merge_and_unload()
                 tokenizer.save_pretrained(merged)
                 model.save_pretrained(merged, save_original_format=False)  # unpacked MXFP4 can't be packed again
                 del model

@@ -121,6 +121,21 @@ def test_an_adapter_folder_is_a_model_and_part_of_the_cache_key(tmp_path):
     assert adapted(1) != adapted(2)
 
 
+def test_half_precision_keeps_an_adapters_smallest_changes(tmp_path):
+    base = AutoModelForCausalLM.from_pretrained(tiny("llama", tmp_path / "base"))
+    base.model.layers[0].mlp.down_proj.weight.data = torch.tensor([1.0, -1.0]).repeat(32, 16)
+    base.save_pretrained(tmp_path / "base")
+    adapted = get_peft_model(base, LoraConfig(r=1, lora_alpha=1, target_modules=["down_proj"]))
+    for name, weight in adapted.named_parameters():
+        if "lora_" in name:
+            weight.data.fill_(0.01)  # which adds 0.0001 to each weight
+    adapted.save_pretrained(tmp_path / "adapter")
+    model = HuggingFace(Spec.parse(f"hf:{tmp_path / 'adapter'}?device=cpu&dtype=bfloat16")).load().model
+    with torch.inference_mode():
+        output = model.model.layers[0].mlp.down_proj(torch.ones(1, 32, dtype=torch.bfloat16))
+    assert output[0, 0].item() == pytest.approx(0.0032, rel=0.01)
+
+
 def test_an_ensemble_loads_each_model_once(tmp_path, monkeypatch):
     folders = [tiny("llama", tmp_path / "a"), shutil.copytree(tmp_path / "a", tmp_path / "b")]
     loads, load = [], HuggingFace.load
