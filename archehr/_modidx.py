@@ -1176,6 +1176,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                     'archehr/models/hardware.py'),
                                          'archehr.models.hardware.free_gpu_share': ( 'lib/models/hardware.html#free_gpu_share',
                                                                                      'archehr/models/hardware.py'),
+                                         'archehr.models.hardware.generator_for_inference': ( 'lib/models/hardware.html#generator_for_inference',
+                                                                                              'archehr/models/hardware.py'),
                                          'archehr.models.hardware.has_bfloat16': ( 'lib/models/hardware.html#has_bfloat16',
                                                                                    'archehr/models/hardware.py'),
                                          'archehr.models.hardware.keep_freed_memory': ( 'lib/models/hardware.html#keep_freed_memory',

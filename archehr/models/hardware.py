@@ -4,8 +4,8 @@
 
 # %% auto #0
 __all__ = ['T', 'BATCH_TOKENS', 'best_device', 'free_gpu_share', 'has_bfloat16', 'chosen_precision', 'precision',
-           'with_precision', 'keep_freed_memory', 'release_freed_memory', 'for_inference', 'causal_attention',
-           't5_encoder_for_inference', 'using_cores', 'batches_by_length']
+           'with_precision', 'keep_freed_memory', 'release_freed_memory', 'for_inference', 'generator_for_inference',
+           'causal_attention', 't5_encoder_for_inference', 'using_cores', 'batches_by_length']
 
 # %% ../../nbs/lib/models/05_hardware.ipynb #f293853a
 import ctypes
@@ -161,6 +161,27 @@ def for_inference(model: Any) -> Any:
         _pack(model)
         release_freed_memory()
     return model.eval()
+
+# %% ../../nbs/lib/models/05_hardware.ipynb #a08a6ee1
+_EXACT_LOGITS = 8
+
+
+def generator_for_inference(model: Any) -> Any:
+    "`for_inference`, for a causal language model."
+    import torch
+
+    head = model.get_output_embeddings()
+    is_plain = type(head) is torch.nn.Linear and head.bias is None and not head.weight.is_meta
+
+    def with_exact_top(_: Any, inputs: Any, logits: Any) -> Any:
+        states, top = inputs[0].to(logits.device), logits.topk(_EXACT_LOGITS).indices
+        exact = (head.weight[top].float() * states[..., None, :]).sum(-1)
+        return logits.float().scatter_(-1, top, exact)
+
+    for_inference(model)
+    if is_plain and head.weight.dtype == torch.bfloat16:
+        model.get_output_embeddings().register_forward_hook(with_exact_top)
+    return model
 
 # %% ../../nbs/lib/models/05_hardware.ipynb #29915873
 _BLOCK = 128

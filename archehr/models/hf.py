@@ -18,7 +18,7 @@ from .engines import InProcess, Prompt, load_tokenizer, prompts_for
 from archehr.models.hardware import (
     best_device,
     chosen_precision,
-    for_inference,
+    generator_for_inference,
     precision,
     release_freed_memory,
     using_cores,
@@ -142,7 +142,7 @@ class _Generator:
 
         from archehr.models.kv_cache import PLAIN_ATTENTION, attention, has_plain_attention
 
-        self.backend, self.tokenizer, self.model = backend, tokenizer, for_inference(model)
+        self.backend, self.tokenizer, self.model = backend, tokenizer, generator_for_inference(model)
         self.config = model.config.get_text_config()
         ends = model.generation_config.eos_token_id
         self.ends = {tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])} - {None}
