@@ -17,7 +17,7 @@ test: lint  ## Check and test everything
 setup: $(READY)
 
 $(READY): settings.ini constraints.txt pyproject.toml setup.py
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("archehr needs Python 3.11 or later: set PYTHON=")'
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 14) or sys.exit("archehr needs Python 3.14 or later: set PYTHON=")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[notebooks,optimize,finetune,dev]'
 	@# Outputs can hold patient text, so git strips them from every notebook that is added.
