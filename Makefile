@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= $(or $(shell command -v python$$(cat .python-version)),python3)
 BIN := .venv/bin
 READY := .venv/.ready
 LLAMA := .tools/llama/bin/llama-server
@@ -18,7 +18,7 @@ setup: $(READY)
 
 $(READY): settings.ini constraints.txt pyproject.toml setup.py
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 14) or sys.exit("archehr needs Python 3.14 or later: set PYTHON=")'
-	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	test -x $(BIN)/pip && test "$$($(BIN)/python -V)" = "$$($(PYTHON) -V)" || $(PYTHON) -m venv --clear .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[notebooks,optimize,finetune,dev]'
 	@# Outputs can hold patient text, so git strips them from every notebook that is added.
 	@test ! -e .git || git config filter.strip-outputs.process '$(BIN)/python -I -S scripts/strip_notebooks.py'
@@ -44,7 +44,7 @@ export: $(READY)  ## After editing notebooks: format them, clear their outputs, 
 lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/ruff check .
-	$(BIN)/ruff check --isolated --select F archehr
+	$(BIN)/ruff check --isolated --target-version py314 --select F archehr
 	$(BIN)/mypy archehr scripts
 	$(BIN)/lint-imports --no-cache
 

@@ -48,7 +48,7 @@ def filter_for_git() -> None:
         content = b"".join(receive())
         try:
             content = stripped(content)
-        except (ValueError, KeyError, TypeError):  # as in a merge conflict; git then reports the failure
+        except ValueError, KeyError, TypeError:  # as in a merge conflict; git then reports the failure
             send(b"status=error\n")
             continue
         send(b"status=success\n")

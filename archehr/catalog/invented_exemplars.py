@@ -32,7 +32,7 @@ class InventedCase(Reader):
         try:
             sentences = [(str(each["text"]), each["essential"] is True) for each in value["sentences"]]
             return {"question": str(value["question"]), "sentences": sentences}
-        except (KeyError, TypeError):
+        except KeyError, TypeError:
             raise Unreadable("The case needs a question, and sentences with text and essential.") from None
 
 

@@ -97,7 +97,7 @@ class Dataset:
         "What a record says of this data."
         return {"source": self.source, "cases": len(self), "digest": self.digest, "is_sample": self.is_sample}
 
-    def case_frame(self) -> "pd.DataFrame":
+    def case_frame(self) -> pd.DataFrame:
         "One row for each case."
         import pandas as pd
 
@@ -114,7 +114,7 @@ class Dataset:
         ]
         return pd.DataFrame(rows).set_index("case_id")
 
-    def sentence_frame(self) -> "pd.DataFrame":
+    def sentence_frame(self) -> pd.DataFrame:
         "One row for each note sentence."
         import pandas as pd
 
@@ -164,7 +164,7 @@ def require_allowed(path: PathLike | None) -> None:
         raise InputError(f"{path}: only the bundled sample may be read while ARCHEHR_SAMPLE_ONLY is set.")
 
 # %% ../../nbs/lib/data/05_data.ipynb #55eae3b5
-def load(data: "PathLike | Dataset | None" = None, key: PathLike | None = None) -> Dataset:
+def load(data: PathLike | Dataset | None = None, key: PathLike | None = None) -> Dataset:
     "Read a split. The default is the bundled sample's test split."
     if isinstance(data, Dataset):
         return data

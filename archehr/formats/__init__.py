@@ -128,7 +128,7 @@ def read_document(content: bytes, content_type: str = "text/plain") -> Document:
     header["content-type"] = content_type
     try:
         document = _document(content, header.get_content_type(), header.get_content_charset())
-    except (InputError, ImportError, MemoryError):
+    except InputError, ImportError, MemoryError:
         raise
     except RecursionError:
         raise InputError("it is nested too deeply") from None

@@ -45,7 +45,7 @@ def _read_weights(checkpoint: Path) -> dict[str, Any]:
 
     try:
         return dict(torch.load(checkpoint, map_location="cpu", weights_only=True, mmap=True)["state_dict"])
-    except (pickle.UnpicklingError, RuntimeError, KeyError, TypeError):
+    except pickle.UnpicklingError, RuntimeError, KeyError, TypeError:
         raise ModelError(f"{checkpoint}: not a Lightning checkpoint that holds weights only.") from None
 
 # %% ../../nbs/lib/metrics/04_alignscore.ipynb #0c7fc778

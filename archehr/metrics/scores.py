@@ -97,13 +97,13 @@ class Scores(dict[str, float]):
         resampled = self.resampled(resamples, seed)
         return {key: np.percentile(values, INTERVAL_PERCENTILES).tolist() for key, values in resampled.items()}
 
-    def per_case(self) -> "pd.DataFrame":
+    def per_case(self) -> pd.DataFrame:
         "One row for each case."
         import pandas as pd
 
         return pd.DataFrame(self.statistics, pd.Index(self.cases, name="case_id"), self.columns)
 
-    def frame(self) -> "pd.DataFrame":
+    def frame(self) -> pd.DataFrame:
         "One row for each score, with its interval."
         import pandas as pd
 

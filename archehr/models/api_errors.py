@@ -57,7 +57,7 @@ def status_error(model: str, status: int, message: str, code: object = None) -> 
     return CaseError("server", said)
 
 # %% ../../nbs/lib/models/08_api_errors.ipynb #a44c0615
-def correct_status(response: "httpx2.Response") -> None:
+def correct_status(response: httpx2.Response) -> None:
     "Change the status of a 200 that holds an error, or only part of its JSON."
     if response.status_code != HTTPStatus.OK or response.request.method != "POST":
         return

@@ -76,7 +76,7 @@ class Consent:
         return proxy if "://" in proxy else f"http://{proxy}"
 
 # %% ../../nbs/lib/models/03_privacy.ipynb #0d6c966f
-def guarded_client(url: str, consent: Consent, connections: int = 1, **options: Any) -> "httpx2.Client":
+def guarded_client(url: str, consent: Consent, connections: int = 1, **options: Any) -> httpx2.Client:
     "An HTTP client that reaches the host of `url` and no other."
     import httpx2
 

@@ -71,7 +71,7 @@ def served_model(url: str, name: str, headers: Mapping[str, str]) -> object:
             listed = client.get(f"{url.removesuffix('/v1')}/v1/models", headers=headers).json()["data"]
         named = [model for model in listed if model["id"] in (name, f"{name}:latest")]
         (model,) = named or listed
-    except (httpx2.HTTPError, ValueError, KeyError, TypeError):
+    except httpx2.HTTPError, ValueError, KeyError, TypeError:
         return json.loads(store.get([key])[0] or "null")
     if not named:
         say(f"{url} doesn't list {name}. The model that it serves is {model['id']}.", once=True)

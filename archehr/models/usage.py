@@ -38,7 +38,7 @@ def configured_price(spec: Spec) -> Price | None:
     text = read_settings()["prices"].get(name)
     try:
         return None if text is None else Price(*map(float, text.split(",")))
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         raise InputError(f"[prices] {name}: expected two to four numbers, such as `5, 25`.") from None
 
 # %% ../../nbs/lib/models/04_usage.ipynb #585bc753

@@ -35,7 +35,7 @@ EXIT_SECONDS, POLL_SECONDS = 15, 0.5
 _STDERR = 2
 
 
-def _end(process: "subprocess.Popen[bytes]", connection: Connection, is_ready: list[bool]) -> None:
+def _end(process: subprocess.Popen[bytes], connection: Connection, is_ready: list[bool]) -> None:
     connection.close()
     with suppress(subprocess.TimeoutExpired):
         process.wait(EXIT_SECONDS if is_ready else 0)
@@ -65,7 +65,7 @@ class _WorkerProcess:
     def _receive(self) -> Any:
         try:
             message = self.connection.recv()
-        except (EOFError, OSError):
+        except EOFError, OSError:
             message = "its process ended, perhaps for lack of memory"
         if isinstance(message, str):
             self.end()

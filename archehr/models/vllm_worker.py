@@ -34,7 +34,7 @@ class Generation:
     def is_thinking(self) -> bool:
         return self.prompt.thinking is not None and not self.written
 
-    def following(self, output: Any, tokenizer: Any) -> "Generation | None":
+    def following(self, output: Any, tokenizer: Any) -> Generation | None:
         "The generation that must follow `output`. If there is none, the job is settled."
         prompt, written = self.prompt, (*self.written, *output.token_ids)
         if output.finish_reason not in ("stop", "length"):
@@ -132,7 +132,7 @@ def _main() -> None:
     connection = Connection(int(sys.argv[1]))
     try:
         _serve(connection)
-    except (EOFError, ConnectionError):
+    except EOFError, ConnectionError:
         return
     except Exception as error:
         connection.send(f"{type(error).__name__}: {error}")

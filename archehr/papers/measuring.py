@@ -106,7 +106,7 @@ def measure_row(table: Table, row: Row, profile: Profile, **limits: Any) -> Resu
         counts = ", ".join(f"{count} {kind}" for kind, count in kinds.items())
         reason = f"No score: {kinds.total()} of {len(data)} cases failed ({counts})."
         return replace(result, run=failure.run, reason=reason)
-    except (PrivacyError, CacheError):
+    except PrivacyError, CacheError:
         raise
     except ArchEHRError as error:
         return replace(result, reason=f"Not run: {' '.join(str(error).split())}")

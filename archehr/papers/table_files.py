@@ -76,7 +76,7 @@ def published_frame(table: Table) -> pd.DataFrame:
     return frame.assign(remark=remarks) if any(remarks) else frame
 
 # %% ../../nbs/lib/papers/05_table_files.ipynb #6ac59ff2
-def _cell(row: "pd.Series[Any]", key: str) -> str:
+def _cell(row: pd.Series[Any], key: str) -> str:
     if pd.isna(row[key]):
         return ""
     difference = row.get(f"{key}_difference")

@@ -202,7 +202,7 @@ def _notes(entry: Entry, export: Export, position: int) -> list[Note]:
         if resource["resourceType"] == "DiagnosticReport" and _attachments(resource) == [{}] and not note.problem:
             return [Note(entry.file, identity=note.identity, problem="it has reports with coded results and no text")]
         return _attached_notes(note, entry, export)
-    except (AttributeError, KeyError, TypeError, RecursionError):
+    except AttributeError, KeyError, TypeError, RecursionError:
         return [replace(note, problem=_MALFORMED)]
 
 

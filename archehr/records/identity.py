@@ -34,7 +34,7 @@ class Identity(NamedTuple):
     def plain_numbers(self) -> frozenset[str]:
         return frozenset(map(plain_number, self.numbers))
 
-    def completed_by(self, other: "Identity") -> "Identity":
+    def completed_by(self, other: Identity) -> Identity:
         numbers = {plain_number(number): number for number in reversed((*self.numbers, *other.numbers))}
         fields: list[Any] = [own or others for own, others in zip(self, other, strict=True)]
         return Identity(*fields)._replace(

@@ -11,7 +11,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from ..blocks import Context, Item, Method, Result, Trace
+from ..blocks import Context, Method, Trace
 from ..core.errors import CaseError
 from ..core.progress import progress
 from ..core.stopping import Stopped
@@ -44,9 +44,9 @@ def run_case(case: Case, context: Context, method: Method, fallback: Method | No
     return outcome | {"steps": context.trace.steps, "calls": context.trace.calls}
 
 # %% ../../nbs/lib/runs/03_execution.ipynb #72800f10
-def in_parallel(
+def in_parallel[Item, Result](
     work: Callable[[Item], Result], items: Sequence[Item], context: Context, name: str, unit: str
-) -> Generator[Result, None, None]:
+) -> Generator[Result]:
     "The result of `work` for each item, in order, with as many at once as the context's models can use."
     stop = context.models.stop
     width = max((lm.backend.cases_at_once for lm in context.models.opened.values()), default=CASES_WITHOUT_A_MODEL)
@@ -68,7 +68,7 @@ def in_parallel(
 # %% ../../nbs/lib/runs/03_execution.ipynb #3e5d98fb
 def sweep(
     cases: Iterable[Case], context: Context, method: Method, fallback: Method | None = None
-) -> Generator[dict[str, Any], None, None]:
+) -> Generator[dict[str, Any]]:
     "Each case's trace, in order."
     work = partial(run_case, context=context, method=method, fallback=fallback)
     return in_parallel(work, list(cases), context, context.task.name, "case")

@@ -48,7 +48,7 @@ def _own_record(folder: Path) -> dict[str, Any] | None:
     try:
         record = read_json(folder / RECORD)
         experiment_of(record)
-    except (InputError, KeyError, TypeError, AttributeError):
+    except InputError, KeyError, TypeError, AttributeError:
         foreign = present
     else:
         found = _hashes(folder)

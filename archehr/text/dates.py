@@ -69,7 +69,7 @@ def read_date(text: str) -> WrittenDate | None:
             spaced = re.sub(r"(?i)(?<=[a-z])[.]?(?=\d)|(?<=\d)\.?(?=[adfjmo]|se|no)", " ", text)
             return WrittenDate(text, _iso(spaced), _iso(spaced))
         readings = _iso(text), _iso(text, DAY_FIRST)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None
     first, second = map(int, numbers.groups())
     if {first, second} != set(map(int, readings[0].split("-")[1:])):  # dateutil took one for the year

@@ -20,7 +20,7 @@ class Frequency(NamedTuple):
     text: str
     hours: float
 
-    def agrees(self, other: "Frequency") -> bool:
+    def agrees(self, other: Frequency) -> bool:
         return math.isclose(self.hours, other.hours, rel_tol=TIME_TOLERANCE)
 
 # %% ../../nbs/lib/text/12_frequencies.ipynb #198eea4d

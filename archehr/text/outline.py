@@ -32,9 +32,9 @@ class Segment(NamedTuple):
     reading: str
     kind: Kind = "statement"
     paragraph: int = 0
-    headings: tuple["Segment", ...] = ()  # All that it stands under, outermost first
-    carried: tuple["Segment", ...] = ()  # Those of them that a quote of it needs
-    head: "Segment | None" = None  # Of its table
+    headings: tuple[Segment, ...] = ()  # All that it stands under, outermost first
+    carried: tuple[Segment, ...] = ()  # Those of them that a quote of it needs
+    head: Segment | None = None  # Of its table
 
     @property
     def quote(self) -> str:

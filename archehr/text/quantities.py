@@ -55,7 +55,7 @@ class Quantity(NamedTuple):
     kind: str = ""
     unit: float = 1
 
-    def agrees(self, other: "Quantity") -> bool:
+    def agrees(self, other: Quantity) -> bool:
         if not (self.kind and other.kind):
             return self.number == other.number
         is_rounded = self.kind not in ("mass", "volume") and self.unit != other.unit
