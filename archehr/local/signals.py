@@ -85,7 +85,7 @@ def link_signals(case: Case) -> Signals:
     "The signals of each link, in the order of the answer's sentences and then the note's."
     texts, claims = ([sentence.text for sentence in each] for each in (case.sentences, case.answer_sentences))
     similar, attended = similarities(claims, texts), np.sqrt(attention_shares(_question(case), texts, claims))
-    signals: Signals = {
+    signals: dict[str, np.ndarray] = {
         "similarity": np.dstack([similar, similar - similar.max(axis=1, keepdims=True), similar - similar.max(axis=0)]),
         "neighbours": np.stack([_surroundings(case, z_scores(row)) for row in similar]),
         "attention": attended - attended.mean(axis=1, keepdims=True),
