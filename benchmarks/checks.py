@@ -40,6 +40,10 @@ def share(check, claims):
 def main():
     files = {"held-out paraphrases": OURS / "test.jsonl", "dev paraphrases": public_path("paraphrases/dev.jsonl")}
     sets = {f"{name}, {field}": pairs(file, field) for name, file in files.items() for field in ("false", "true")}
+    true = sets["held-out paraphrases, true"]
+    sets["held-out paraphrases, with another's source"] = [
+        (claim, true[at - len(true) // 2][1]) for at, (claim, _) in enumerate(true)
+    ]
     sets["MEDEC's errors"] = pairs(public_path("errors/dev.jsonl"), "claim")
     sets["the sample's reference answers"] = list(reference_sentences())
     for name, claims in sets.items():

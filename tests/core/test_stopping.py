@@ -24,7 +24,7 @@ NOTE, ESCAPE = SAMPLE / "note.txt", "\x1b[2J"
 
 @pytest.fixture
 def inbox(tmp_path, monkeypatch):
-    monkeypatch.setattr("archehr.drafting.asking.check_sentences", lambda *_: [[]])  # which would fit `align` first
+    monkeypatch.setattr("archehr.drafting.asking.check_sentence", lambda *_: [])  # which would load a model
     rows = "".join(f"{id},Why was my water pill stopped on day {id}?,{NOTE}\n" for id in "123")
     (tmp_path / "inbox.csv").write_text(f"id,question,note\n{rows}")
     return tmp_path / "inbox.csv"
@@ -48,7 +48,7 @@ def test_a_reply_that_is_cut_off_costs_one_draft(server, inbox, tmp_path, monkey
 
 def test_a_fatal_error_in_a_batch_is_named_and_keeps_the_finished_drafts(server, inbox, tmp_path, monkeypatch):
     checked = []
-    monkeypatch.setattr("archehr.drafting.asking.check_sentences", lambda *_: checked.append(1) or [[]])
+    monkeypatch.setattr("archehr.drafting.asking.check_sentence", lambda *_: checked.append(1) or [])
     server.answer = failing_on_day_2(lambda: wait_until(lambda: len(checked) == 2) or error(402, "Out of credit"))
     with pytest.raises(ModelError, match="Out of credit"):
         archehr.ask_all(inbox, tmp_path / "out", method="baseline", model=server.openai)

@@ -7,6 +7,7 @@ from archehr.drafting.checking import check_claim
     ("source", "true", "wrong"),
     [
         ("Dx: gout.", "You have gout.", "You have rheumatoid arthritis."),
+        ("Amlodipine was started for HTN.", "You began amlodipine.", "You need a knee replacement."),
         ("Ferritin is low.", "Your ferritin is low.", "Your ferritin is low because of a stomach ulcer."),
     ],
 )
