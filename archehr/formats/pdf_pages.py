@@ -45,17 +45,28 @@ _SLANT = 0.1  # Of a quarter turn
 _SAMPLED = 25  # Characters that vote on the page's direction
 
 
-def _angle(text_page: Any, at: int) -> float:
-    "The direction of a character's baseline, in quarter turns. PDFium's own angle would take italics for a slant."
+def _matrix(text_page: Any, at: int) -> Any:
     matrix = raw.FS_MATRIX()
     raw.FPDFText_GetMatrix(text_page, at, matrix)
+    return matrix
+
+
+def _angle(matrix: Any) -> float:
+    "The direction of a character's baseline, in quarter turns. PDFium's own angle would take italics for a slant."
     return math.atan2(matrix.b, matrix.a) / (math.pi / 2)
 
 
 def _direction(text_page: Any) -> complex:
     count = text_page.count_chars()
-    turns = [round(_angle(text_page, at)) for at in range(0, count, count // _SAMPLED + 1)]
+    turns = [round(_angle(_matrix(text_page, at))) for at in range(0, count, count // _SAMPLED + 1)]
     return complex(1j ** -mode(turns or [0]))
+
+# %% ../../nbs/lib/formats/05_pdf_pages.ipynb #975b90a2
+_USUAL_BOX, _TALLEST_BOX = 1.25, 3  # Times the point size
+
+
+def _size(box_height: float, points: float) -> float:
+    return min(box_height, _USUAL_BOX * points) if box_height < _TALLEST_BOX * points else box_height
 
 
 def _characters(text_page: Any, turn: complex) -> Iterator[_Character]:
@@ -65,12 +76,14 @@ def _characters(text_page: Any, turn: complex) -> Iterator[_Character]:
         text = {2: "-", 0xFFFE: "-"}.get(code) or chr(min(code, sys.maxunicode))  # PDFium's hyphen at a line's end
         if text.isspace():
             yield _Character(" ", 0, 0, 0, 0, bool(raw.FPDFText_IsGenerated(handle, at)))
-        elif abs(math.remainder(_angle(handle, at), 1)) < _SLANT:
+        elif abs(math.remainder(_angle(matrix := _matrix(handle, at)), 1)) < _SLANT:
             raw.FPDFText_GetLooseCharBox(handle, at, box)
             raw.FPDFText_GetCharOrigin(handle, at, x, y)
             origin = complex(x.value, y.value) * turn
             one, other = complex(box.left, box.bottom) * turn, complex(box.right, box.top) * turn
-            yield _Character(text, origin.real, max(one.real, other.real), origin.imag, abs(other.imag - one.imag))
+            points = raw.FPDFText_GetFontSize(handle, at) * math.hypot(matrix.c, matrix.d)
+            size = _size(abs(other.imag - one.imag), points)
+            yield _Character(text, origin.real, max(one.real, other.real), origin.imag, size)
 
 # %% ../../nbs/lib/formats/05_pdf_pages.ipynb #1407b4e9
 _THICKEST_LINE = 3  # Points

@@ -146,6 +146,16 @@ def test_tracked_changes_are_accepted():
     assert read_document(rb"{\rtf1{\header MRN 4455667}{\deleted 5}{\v 9}2 mg}").text == "MRN 4455667\n\n2 mg"
 
 
+@pytest.mark.parametrize("size", [10, 12, 14])
+def test_the_rows_of_a_single_spaced_pdf_table_stay_apart(size, tmp_path):
+    figure, rows = Figure(figsize=(4, 2)), [["Test", "3/5", "3/9"], ["Sodium", "118", "134"], ["Urea", "30", "21"]]
+    for height, row in zip((0.6, 0.5, 0.4), rows, strict=True):  # 14.4 points apart
+        for left, cell in zip((0.1, 0.4, 0.6), row, strict=True):
+            figure.text(left, height, cell, size=size)
+    figure.savefig(tmp_path / "a.pdf")
+    assert read_record(tmp_path / "a.pdf")[0].text.splitlines() == ["\t".join(row) for row in rows]
+
+
 def test_a_pdf_keeps_its_italics_and_lists_its_scanned_pages(tmp_path):
     typed, scanned = Figure(), Figure()
     typed.text(0.1, 0.9, "Do not restart warfarin.", style="italic")
