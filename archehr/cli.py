@@ -6,7 +6,6 @@
 __all__ = ['TASK_HELP', 'DATA_HELP', 'LABELLED_HELP', 'OBJECTS_BETWEEN_COLLECTIONS', 'main']
 
 # %% ../nbs/lib/10_cli.ipynb #21eda486
-import atexit
 import gc
 import json
 import os
@@ -265,7 +264,6 @@ OBJECTS_BETWEEN_COLLECTIONS = 100_000
 def main(argv: Sequence[str] | None = None) -> int:
     "Run the command. The exit status is 0 for success, 1 for a failure, and 2 for wrong usage."
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
-    atexit.register(gc.freeze)  # or they are all checked again on the way out
     arguments = vars(_parser().parse_args(argv))
     if isinstance(sys.stdout, TextIOWrapper):  # notes hold characters that a terminal's encoding may lack
         sys.stdout.reconfigure(errors="backslashreplace")
