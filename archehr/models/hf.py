@@ -19,6 +19,7 @@ from archehr.models.hardware import (
     best_device,
     chosen_precision,
     generator_for_inference,
+    has_avx512,
     precision,
     release_freed_memory,
     using_cores,
@@ -96,7 +97,8 @@ class HuggingFace(InProcess):
             return _Generator(self, tokenizer, _with_adapter_applied(model) if self.weights.adapter else model)
 
 # %% ../../nbs/lib/models/17_hf.ipynb #ec1099a7
-STEP_TOKENS = {"cpu": 32, "cuda": 256}  # As many as cost about the same as one
+# As many tokens as cost about the same as one. Without AVX-512, guesses cost more than they save.
+STEP_TOKENS = {"cpu": 32 if has_avx512() else 0, "cuda": 256}
 
 
 def _guesses(rows: list[Any], step_tokens: int) -> list[list[int]]:

@@ -45,7 +45,8 @@ def test_a_processor_limited_to_avx2_runs_in_float32(monkeypatch, tmp_path):
 
 
 @pytest.mark.parametrize("family", sorted(hardware._PACKED_FAMILIES))
-def test_the_fast_kernels_give_what_the_plain_ones_give(family):
+def test_the_fast_kernels_give_what_the_plain_ones_give(family, monkeypatch):
+    monkeypatch.setattr(hardware, "has_avx512", lambda: True)
     sizes = {"hidden_size": 32, "intermediate_size": 32, "num_attention_heads": 4, "num_key_value_heads": 4}
     model = AutoModel.from_config(AutoConfig.for_model(family, num_hidden_layers=1, vocab_size=50, **sizes)).eval()
     tokens = torch.tensor([[5, 6, 7, 8]])
@@ -68,6 +69,7 @@ def test_guessing_tokens_saves_steps_and_changes_no_reply(monkeypatch):
     repeat = [{"role": "user", "content": f"Repeat this exactly: {' '.join(NOTE)}"}]
     requests = [Request(repeat, max_tokens=40), Request(repeat, 0.8, max_tokens=40), Request(QUESTION, schema=ORGAN)]
     steps, guesses = [], hf._guesses
+    monkeypatch.setattr(hf, "STEP_TOKENS", {"cpu": 32, "cuda": 32})
     monkeypatch.setattr(hf, "_guesses", lambda *arguments: steps.append(1) or guesses(*arguments))
     guessed, fewer = in_one_batch(SMOL, requests[::2]), len(steps)
     sampled = in_one_batch(SMOL, requests)
