@@ -1,4 +1,6 @@
-PYTHON ?= $(or $(shell command -v python$$(cat .python-version)),python3)
+FOUND_PYTHON := $(shell command -v python$$(cat .python-version) || command -v python3)
+PYTHON ?= $(FOUND_PYTHON)
+REQUIRE_VERSION := -c 'import sys; sys.version_info >= (3, 14) or sys.exit("archehr needs Python 3.14 or later: set PYTHON=")'
 BIN := .venv/bin
 READY := .venv/.ready
 LLAMA := .tools/llama/bin/llama-server
@@ -17,8 +19,8 @@ test: lint  ## Check and test everything
 setup: $(READY)
 
 $(READY): settings.ini constraints.txt pyproject.toml setup.py
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 14) or sys.exit("archehr needs Python 3.14 or later: set PYTHON=")'
-	test -x $(BIN)/pip && test "$$($(BIN)/python -V)" = "$$($(PYTHON) -V)" || $(PYTHON) -m venv --clear .venv
+	@$(PYTHON) $(REQUIRE_VERSION)
+	@test -x $(BIN)/pip && $(BIN)/python $(REQUIRE_VERSION) 2>/dev/null || $(PYTHON) -m venv --clear .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[notebooks,optimize,finetune,dev]'
 	@# Outputs can hold patient text, so git strips them from every notebook that is added.
 	@test ! -e .git || git config filter.strip-outputs.process '$(BIN)/python -I -S scripts/strip_notebooks.py'
