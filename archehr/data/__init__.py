@@ -24,7 +24,7 @@ from .case_files import read_cases
 from .cases import Case, Gold, Sentence
 from .key_files import join, read_key, require_same
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # Its annotations are quoted, or Jupyter could not show their signatures
     import pandas as pd
 
 SAMPLE = PACKAGE / "sample"
@@ -97,7 +97,7 @@ class Dataset:
         "What a record says of this data."
         return {"source": self.source, "cases": len(self), "digest": self.digest, "is_sample": self.is_sample}
 
-    def case_frame(self) -> pd.DataFrame:
+    def case_frame(self) -> "pd.DataFrame":  # noqa: UP037
         "One row for each case."
         import pandas as pd
 
@@ -114,7 +114,7 @@ class Dataset:
         ]
         return pd.DataFrame(rows).set_index("case_id")
 
-    def sentence_frame(self) -> pd.DataFrame:
+    def sentence_frame(self) -> "pd.DataFrame":  # noqa: UP037
         "One row for each note sentence."
         import pandas as pd
 

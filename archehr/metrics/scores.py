@@ -15,7 +15,7 @@ import numpy as np
 from .lexical import ROUGE_KEYS
 from .overlap import Numbers, macro_and_micro
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # Its annotations are quoted, or Jupyter could not show their signatures
     import pandas as pd
 
 _ANSWER_METRICS = ("bleu", "rougeLsum", "sari", "bertscore", "alignscore", "medcon")
@@ -97,13 +97,13 @@ class Scores(dict[str, float]):
         resampled = self.resampled(resamples, seed)
         return {key: np.percentile(values, INTERVAL_PERCENTILES).tolist() for key, values in resampled.items()}
 
-    def per_case(self) -> pd.DataFrame:
+    def per_case(self) -> "pd.DataFrame":  # noqa: UP037
         "One row for each case."
         import pandas as pd
 
         return pd.DataFrame(self.statistics, pd.Index(self.cases, name="case_id"), self.columns)
 
-    def frame(self) -> pd.DataFrame:
+    def frame(self) -> "pd.DataFrame":  # noqa: UP037
         "One row for each score, with its interval."
         import pandas as pd
 
